@@ -1,0 +1,33 @@
+package verb
+
+// Caller is who makes a call. It comes from the binding, never from arguments.
+type Caller struct {
+	Workspace string
+	Person    string
+	Thread    string
+	Binding   string
+	Role      Role
+	// Turn is the execution of the turn that the call belongs to, if any.
+	Turn string
+}
+
+// Call is what a handler gets.
+type Call struct {
+	Caller Caller
+	// Execution is the id of the call's audit row. It is the same each time
+	// that one effect is attempted, so a backend can deduplicate by it.
+	Execution string
+	// Args are exactly what the gates judged, with context arguments put in
+	// and resource aliases resolved.
+	Args Args
+	// Progress is nil when nobody listens. It doesn't block, and may be called
+	// from any goroutine.
+	Progress func(Progress)
+}
+
+// Progress is one report from a running call.
+type Progress struct {
+	Done    float64 `json:"progress"`
+	Total   float64 `json:"total,omitempty"`
+	Message string  `json:"message,omitempty"`
+}

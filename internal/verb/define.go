@@ -1,0 +1,80 @@
+package verb
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// OperationKeyArgument is the argument through which a built-in write takes
+// its operation key. The executor reads it; the handler need not.
+const OperationKeyArgument = "operation_key"
+
+// Builtin is the Identity of every verb that is part of Gatehouse.
+const Builtin = "builtin"
+
+// Constrained is an input type that has more to say than its fields' types:
+// bounds, patterns or a list of values.
+type Constrained interface {
+	Constrain(properties map[string]*jsonschema.Schema)
+}
+
+// Define completes spec as a built-in verb: its schemas are derived from In
+// and Out, and handle sees only those. A field's `jsonschema` tag is its
+// description; `omitempty` makes it optional. A json.RawMessage is any value.
+func Define[In, Out any](spec Spec, handle func(context.Context, *Call, In) (Out, error)) *Spec {
+	spec.Identity = Builtin
+	spec.Input, spec.Output = SchemaOf[In](), SchemaOf[Out]()
+	spec.Handler = func(ctx context.Context, call *Call) (*Result, error) {
+		input, err := Decode[In](call.Args)
+		if err != nil {
+			return nil, err
+		}
+		output, err := handle(ctx, call, input)
+		if err != nil {
+			return nil, err
+		}
+		return ObjectResult(output)
+	}
+	return &spec
+}
+
+// Decode reads validated arguments into a struct.
+func Decode[In any](args Args) (In, error) {
+	var input In
+	err := json.Unmarshal(args.JSON(), &input)
+	// A schema's "integer" admits 1.0 and 1e30, which a Go int doesn't.
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return input, Errorf(InvalidArguments, "%s can't be %s", mismatch.Field, mismatch.Value).WithField(mismatch.Field)
+	}
+	return input, err
+}
+
+// SchemaOf derives a closed JSON Schema from T. It panics on a type that has
+// none, which is a mistake in a verb's declaration.
+func SchemaOf[T any]() json.RawMessage {
+	schema, err := jsonschema.For[T](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[json.RawMessage](): {},
+		reflect.TypeFor[time.Time]():       {Type: "string", Format: "date-time"},
+	}})
+	if err != nil {
+		panic(fmt.Sprintf("verb: %v", err))
+	}
+	if schema.Properties == nil {
+		schema.Properties = map[string]*jsonschema.Schema{}
+	}
+	var zero T
+	if constrained, ok := any(zero).(Constrained); ok {
+		constrained.Constrain(schema.Properties)
+	}
+	encoded, err := Encode(schema)
+	if err != nil {
+		panic(fmt.Sprintf("verb: %v", err))
+	}
+	return encoded
+}

@@ -1,0 +1,103 @@
+// Package verb is the vocabulary of the call path: what a verb is, who calls
+// it, and what it can answer. It imports no other package of Gatehouse.
+package verb
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+)
+
+// SideEffect says whether a verb changes anything.
+type SideEffect string
+
+const (
+	Read  SideEffect = "read"
+	Write SideEffect = "write"
+)
+
+// Admission says how a verb gets into a profile.
+type Admission int
+
+const (
+	// Selected verbs are matched by name, by glob or by class.
+	Selected Admission = iota
+	// Always verbs are in every profile, and are never held.
+	Always
+	// Separate verbs are in a profile only when it names them.
+	Separate
+)
+
+// Spec declares one verb. The tool schema, the gates, redaction, the audit
+// row and the generated reference all come from it. It is not changed once it
+// is in a catalog.
+type Spec struct {
+	Name string
+	// Original is "upstream.tool" as the upstream spells it, where that had
+	// to be cleaned or cut to make Name. Selectors match both.
+	Original string
+	// Category is the verb's family, or its upstream's name.
+	Category string
+	Title    string
+	Summary  string
+
+	SideEffect  SideEffect
+	Destructive bool
+	// Idempotent and OpenWorld are hints for clients; no gate reads them.
+	Idempotent, OpenWorld *bool
+
+	// Input and Output are JSON Schemas. Output may be empty.
+	Input, Output json.RawMessage
+
+	Admission    Admission
+	MinRole      Role
+	RequiresTurn bool
+	// RequiresConfirmation only marks the audit row. A profile enforces it
+	// with the selector @confirm.
+	RequiresConfirmation bool
+
+	// Recipients maps an argument to the medium of the addresses that it holds.
+	Recipients map[string]string
+	// Resources names the arguments that must be mapped resources.
+	Resources []string
+	// Context maps an argument to the context value that the executor puts
+	// there. The agent neither sees nor supplies it.
+	Context map[string]string
+	// Destination is set on a verb whose destination the agent picks. It
+	// returns the origin, which audit keeps in clear, or refuses it. It must
+	// not touch the network.
+	Destination func(Args) (string, error)
+
+	// AuditSlug names the verb's rows in activity_logs. Empty means Name.
+	AuditSlug string
+	// AuditFields are the arguments that audit keeps in clear.
+	AuditFields []string
+	AuditAll    bool
+
+	// Identity tells this verb's backend from any other, and holds no secret.
+	// An approval does not survive a change of it.
+	Identity string
+	// Timeout bounds one dispatch. Zero means DefaultTimeout.
+	Timeout time.Duration
+	// Transactional marks a write that touches only Gatehouse's database. Its
+	// effect, its operation key and its audit row commit together.
+	Transactional bool
+	Handler       Handler
+}
+
+// DefaultTimeout ends a call before the 60 s at which clients give up.
+const DefaultTimeout = 50 * time.Second
+
+// Handler dispatches a call that has passed every gate.
+//
+// Its error decides what is recorded. Unavailable promises that nothing was
+// done. OutcomeUnknown says that a write may have been. Any other *Error is a
+// failure whose extent is known. A handler never sends a write twice unless
+// its backend deduplicates it under Call.Execution.
+type Handler func(ctx context.Context, call *Call) (*Result, error)
+
+// Tool returns the name under which MCP clients see the verb.
+func (s *Spec) Tool() string { return ToolName(s.Name) }
+
+// CommitsIntent reports whether a call must be on disk before its dispatch.
+func (s *Spec) CommitsIntent() bool { return s.SideEffect == Write || s.Destination != nil }
