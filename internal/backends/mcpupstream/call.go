@@ -1,0 +1,85 @@
+package mcpupstream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/mark3labs/mcp-go/client/transport"
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/gatehouse/gatehouse/internal/backends/outbound"
+	"github.com/gatehouse/gatehouse/internal/verb"
+)
+
+// Request is one call of an upstream's tool.
+type Request struct {
+	// Tool is the upstream's own name for it.
+	Tool string
+	// InputSchema is the upstream's own. It says which arguments are mirrored in headers.
+	InputSchema, Arguments json.RawMessage
+	// Write forbids sending the call again once it may have arrived.
+	Write bool
+	// Progress may be nil. It must not block.
+	Progress func(verb.Progress)
+}
+
+// Call keeps the contract of verb.Handler, connecting first if need be. It
+// tries a second time only for a read, or when the first certainly did nothing.
+func (u *Upstream) Call(ctx context.Context, r Request) (*verb.Result, error) {
+	result, again, err := u.attempt(ctx, r)
+	if again && ctx.Err() == nil {
+		result, _, err = u.attempt(ctx, r)
+	}
+	return result, err
+}
+
+func (u *Upstream) attempt(ctx context.Context, r Request) (result *verb.Result, again bool, err error) {
+	s, err := u.acquire(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	defer s.users.Done()
+	x := s.callTool(ctx, r)
+	switch {
+	case x.turnedAway():
+		if x.status != http.StatusTooManyRequests {
+			s.doubt()
+		}
+		return nil, false, verb.Errorf(verb.Unavailable, "the call was turned away: %v", x.reason()).WithCause(x.reason())
+	case x.sessionEnded(), x.err != nil && !x.delivery.MayBeSent():
+		if ctx.Err() == nil {
+			s.lose(x.reason())
+		}
+		return nil, true, outbound.Unanswered(r.Write, false, x.reason())
+	case x.status == http.StatusBadRequest && x.hadSession && s.forgotten(ctx):
+		s.lose(errSessionEnded)
+		again = !r.Write
+	}
+	switch {
+	case errors.Is(x.err, transport.ErrMessageTooLarge), x.err == nil && int64(len(x.response.Result)) > u.options.MaxResultBytes:
+		return nil, false, outbound.TooLarge(r.Write, u.options.MaxResultBytes)
+	case x.err == nil && x.response.Error != nil:
+		return nil, again, verb.Errorf(verb.BackendError, "the upstream failed: %s", s.quote(x.response.Error.Message)).
+			WithCause(fmt.Errorf("JSON-RPC error %d", x.response.Error.Code))
+	case x.err == nil:
+		result, err = decodeResult(x.response.Result, r.Write)
+		return result, false, err
+	}
+	if ctx.Err() == nil {
+		s.doubt()
+	}
+	if x.status >= http.StatusMultipleChoices && x.status < http.StatusInternalServerError {
+		return nil, again, verb.Errorf(verb.BackendError, "the call was refused: %v", x.reason()).WithCause(x.reason())
+	}
+	return nil, !r.Write, outbound.Unanswered(r.Write, true, x.reason())
+}
+
+// forgotten finds out whether a 400 was meant for the session. Servers modelled
+// on the TypeScript SDK's examples answer so, and not with 404, after a restart.
+func (s *session) forgotten(ctx context.Context) bool {
+	x := s.send(ctx, s.newRequest(mcp.MethodPing, nil))
+	return x.status == http.StatusBadRequest || x.sessionEnded()
+}

@@ -1,0 +1,68 @@
+package mcpupstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/mark3labs/mcp-go/client"
+	"github.com/mark3labs/mcp-go/client/transport"
+	"github.com/mark3labs/mcp-go/mcp"
+)
+
+// handshake tries `initialize` first, because some older servers exit or fall
+// silent at any other first request. A server that refuses it gets 2026-07-28.
+func (s *session) handshake(ctx context.Context) error {
+	// The client goes on to answer the server's pings.
+	peer := client.NewClient(s.link, client.WithLegacyProtocolOnly())
+	peer.OnNotification(s.notified)
+	if err := peer.Start(s.ctx); err != nil {
+		return errClosed
+	}
+	traced, x := newExchange(ctx)
+	_, x.err = peer.Initialize(traced, mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: s.client}})
+	if x.err == nil {
+		return nil
+	}
+	failure := fmt.Errorf("initialize: %w", x.reason())
+	if _, unanswered := errors.AsType[*transport.Error](x.err); !unanswered {
+		failure = fmt.Errorf("initialize: %s", s.quote(x.err.Error()))
+	} else if x.status < http.StatusBadRequest || x.status >= http.StatusInternalServerError || x.turnedAway() {
+		return failure
+	}
+	if err := s.discover(ctx); err != nil {
+		return fmt.Errorf("%w; %w", failure, err)
+	}
+	return nil
+}
+
+type bareParams struct {
+	Meta requestMeta `json:"_meta,omitzero"`
+}
+
+func (s *session) discover(ctx context.Context) error {
+	s.modern = true
+	if overHTTP, ok := s.link.(transport.HTTPConnection); ok {
+		overHTTP.SetProtocolVersion(mcp.ProtocolVersion20260728)
+	}
+	var server struct {
+		SupportedVersions []string `json:"supportedVersions"`
+		Capabilities      struct {
+			Tools struct {
+				ListChanged bool `json:"listChanged"`
+			} `json:"tools"`
+		} `json:"capabilities"`
+	}
+	if err := s.ask(ctx, mcp.MethodServerDiscover, bareParams{s.meta()}, &server); err != nil {
+		return err
+	}
+	if !slices.Contains(server.SupportedVersions, mcp.ProtocolVersion20260728) {
+		return errors.New("the server speaks no revision of MCP that Gatehouse does")
+	}
+	if server.Capabilities.Tools.ListChanged {
+		s.users.Go(s.subscribe)
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+package mcpupstream
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gatehouse/gatehouse/internal/backends/outbound"
+	"github.com/gatehouse/gatehouse/internal/verb"
+)
+
+// Settings are an upstream's `mcp` section: Command and Env for stdio, or URL
+// and Headers for streamable HTTP.
+type Settings struct {
+	Command []string          `yaml:"command"`
+	Env     map[string]string `yaml:"env"`
+	URL     string            `yaml:"url"`
+	Headers map[string]string `yaml:"headers"`
+}
+
+// Validate reports the first mistake, without quoting a secret.
+func (s Settings) Validate() error {
+	switch {
+	case s.Stateful() && s.URL != "":
+		return errors.New("give either command or url, not both")
+	case s.Stateful():
+		return s.validateStdio()
+	case s.URL == "":
+		return errors.New("give a command to run, or a url to connect to")
+	case len(s.Env) > 0:
+		return errors.New("env goes with command; with url, use headers")
+	}
+	if _, err := outbound.ParseURL(s.URL); err != nil {
+		return fmt.Errorf("url %w", err)
+	}
+	if err := outbound.CheckHeaders(s.Headers); err != nil {
+		return fmt.Errorf("headers: %w", err)
+	}
+	return nil
+}
+
+func (s Settings) validateStdio() error {
+	if s.Command[0] == "" {
+		return errors.New("command must start with a program")
+	}
+	if len(s.Headers) > 0 {
+		return errors.New("headers go with url; with command, use env")
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		if name == "" || strings.ContainsAny(name, "=\x00") {
+			return fmt.Errorf("env: %q is not a variable's name", name)
+		}
+	}
+	return nil
+}
+
+// Identity tells this upstream from any other. It holds no value of Env or Headers.
+func (s Settings) Identity() string {
+	if !s.Stateful() {
+		return outbound.Identity(s.URL)
+	}
+	argv, _ := verb.Encode(s.Command) // strings always encode
+	return string(argv)
+}
+
+// Stateful reports whether the upstream is a child process, whose state no
+// other gateway process shares.
+func (s Settings) Stateful() bool { return len(s.Command) > 0 }
