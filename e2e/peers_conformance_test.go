@@ -1,0 +1,77 @@
+//go:build tools && linux
+
+package e2e
+
+import (
+	"fmt"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	"github.com/gatehouse/gatehouse/internal/testkit/gateway"
+	"github.com/gatehouse/gatehouse/internal/testkit/upstream"
+)
+
+var conformanceScenarios = []string{
+	"server-initialize", "ping", "server-sse-multiple-streams", "dns-rebinding-protection",
+	"tools-list", "tools-call-simple-text", "tools-call-error",
+}
+
+func TestTheOfficialConformanceScenariosPass(t *testing.T) {
+	peerTest(t, func(t *testing.T) {
+		endpoint := startConformanceGateway(t)
+		for _, scenario := range conformanceScenarios {
+			t.Run(scenario, func(t *testing.T) { requireConformance(t, endpoint, scenario) })
+		}
+	})
+}
+
+// startConformanceGateway returns an endpoint that needs no token, since the
+// suite can't send one. The proxy adds it and changes nothing else: the
+// gateway judges the suite's own Host and Origin, with the proxy as its public_url.
+func startConformanceGateway(t *testing.T) (endpoint string) {
+	fixtures := upstream.New(t, // as the upstream "test", these get the names that the suite calls
+		upstream.Read("simple_text", upstream.Always(upstream.Text("Some text."))),
+		upstream.Read("error_handling", upstream.Always(upstream.ErrorText("A failure."))),
+	)
+	proxy := httptest.NewUnstartedServer(nil)
+	t.Cleanup(proxy.Close)
+	public := "http://" + proxy.Listener.Addr().String()
+	g := gateway.Start(t, fmt.Sprintf("public_url: %s\nupstreams: {test: {mcp: %s}}", public, fixtures.OverHTTP()))
+	g.AwaitVerbs("test.simple_text")
+
+	target, err := url.Parse(g.URL)
+	require.NoError(t, err)
+	token := g.Token().Token
+	proxy.Config.Handler = &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(target)
+		r.Out.Host = r.In.Host
+		r.Out.Header.Set("Authorization", "Bearer "+token)
+	}}
+	proxy.Start()
+	return public + "/mcp"
+}
+
+// requireConformance reads the checks themselves, because the suite exits 0 on a warning.
+func requireConformance(t *testing.T, endpoint, scenario string) {
+	results := t.TempDir()
+	output := runNodeProgram(t, "conformance", "server", "--url", endpoint, "--scenario", scenario, "--output-dir", results)
+	files, err := filepath.Glob(filepath.Join(results, "*", "checks.json"))
+	require.NoError(t, err)
+	require.Len(t, files, 1, "%s", output)
+	report, err := os.ReadFile(files[0])
+	require.NoError(t, err)
+
+	checks := gjson.GetBytes(report, `#(status!="INFO")#`).Array()
+	require.NotEmpty(t, checks, "%s", report)
+	for _, check := range checks {
+		require.Equal(t, "SUCCESS", check.Get("status").String(), check.Raw)
+	}
+	require.Zero(t, output.ExitCode, "%s", output)
+}
