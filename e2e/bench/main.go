@@ -1,0 +1,71 @@
+// Bench compares calls through the built Gatehouse with direct calls and with a
+// plain proxy, and times its start. docs/performance.md describes the method.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"time"
+)
+
+type options struct {
+	binary   string
+	dir      string
+	rounds   int
+	duration time.Duration
+}
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	var opts options
+	flag.StringVar(&opts.binary, "binary", "bin/gatehouse", "the gatehouse to measure")
+	flag.StringVar(&opts.dir, "dir", "bin", "where its data goes; on a RAM disk, syncing would cost nothing")
+	flag.IntVar(&opts.rounds, "rounds", 5, "how often each case is measured")
+	flag.DurationVar(&opts.duration, "duration", time.Second, "how long each measurement is")
+	flag.Parse()
+
+	switch role := flag.Arg(0); role { // the benchmark starts itself again as these
+	case "echo":
+		return serveEcho()
+	case stockProxy, pooledProxy:
+		return serveProxy(flag.Arg(1), role == pooledProxy)
+	case "":
+		return compare(opts)
+	default:
+		return fmt.Errorf("unexpected argument %q", role)
+	}
+}
+
+func compare(opts options) (err error) {
+	if opts.rounds < 1 || opts.duration <= 0 {
+		return errors.New("-rounds and -duration have to be positive")
+	}
+	if opts.binary, err = filepath.Abs(opts.binary); err != nil {
+		return err
+	}
+	if opts.dir, err = filepath.Abs(opts.dir); err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	rounds := make([]round, opts.rounds)
+	for i := range rounds {
+		fmt.Fprintf(os.Stderr, "round %d of %d\n", i+1, len(rounds))
+		if rounds[i], err = runRound(ctx, opts, i); err != nil {
+			return err
+		}
+	}
+	_, err = fmt.Print(report(rounds))
+	return err
+}

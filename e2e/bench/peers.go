@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+
+	"github.com/mark3labs/mcp-go/client"
+	"github.com/mark3labs/mcp-go/client/transport"
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+)
+
+// serveEcho is the upstream. Its tools differ only in their annotations.
+func serveEcho() error {
+	echo := server.NewMCPServer("echo", "1")
+	for _, name := range []string{"read", "write", "held"} {
+		tool := mcp.NewTool(name,
+			mcp.WithDescription("Answers with the message."),
+			mcp.WithString("message", mcp.Required(), mcp.MaxLength(1000)),
+			mcp.WithReadOnlyHintAnnotation(name == "read"),
+			mcp.WithDestructiveHintAnnotation(name == "held"))
+		echo.AddTool(tool, func(_ context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return mcp.NewToolResultText(call.GetString("message", "")), nil
+		})
+	}
+	return serve(echo)
+}
+
+// serveProxy passes calls on, with no authentication, validation or record.
+// A pooled one differs from the stock settings in keeping a connection for each client.
+func serveProxy(upstreamURL string, pooled bool) error {
+	var options []transport.StreamableHTTPCOption
+	if pooled {
+		pool := &http.Transport{MaxIdleConnsPerHost: 2 * slices.Max(clientCounts)}
+		options = append(options, transport.WithHTTPBasicClient(&http.Client{Transport: pool}))
+	}
+	upstream, err := client.NewStreamableHttpClient(upstreamURL, options...)
+	if err != nil {
+		return err
+	}
+	ctx := context.Background()
+	if err := upstream.Start(ctx); err != nil {
+		return err
+	}
+	hello := mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: mcp.Implementation{Name: "proxy", Version: "1"}}}
+	if _, err := upstream.Initialize(ctx, hello); err != nil {
+		return err
+	}
+	listed, err := upstream.ListTools(ctx, mcp.ListToolsRequest{})
+	if err != nil {
+		return err
+	}
+	proxy := server.NewMCPServer("proxy", "1")
+	for _, tool := range listed.Tools {
+		proxy.AddTool(tool, func(ctx context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return upstream.CallTool(ctx, mcp.CallToolRequest{Params: call.Params})
+		})
+	}
+	return serve(proxy)
+}
+
+func serve(tools *server.MCPServer) error {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	fmt.Printf("serving http://%s/mcp\n", listener.Addr())
+	return http.Serve(listener, server.NewStreamableHTTPServer(tools))
+}
