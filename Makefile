@@ -1,0 +1,64 @@
+# One set of build flags everywhere: the Temporal server takes minutes to
+# compile, and any difference would compile it again.
+export CGO_ENABLED := 0
+export GATEHOUSE_BINARY := $(CURDIR)/bin/gatehouse
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+TOOLS := .tools/conda/bin
+# `make lint` vets. Doing it here too would analyse every dependency twice.
+TESTFLAGS := -vet=off -timeout 30m
+
+.PHONY: build run demo test tools conda-tools test-tools test-all lint race \
+	generate check-generated check-modules check-compose bench
+
+## These need only Go.
+
+build:
+	go build -ldflags "-s -w -X main.version=$(VERSION)" -o bin/gatehouse ./cmd/gatehouse
+
+run: build
+	bin/gatehouse serve
+
+demo: build
+	bin/gatehouse demo
+
+test: build
+	go test $(TESTFLAGS) ./...
+
+bench: build
+	go run ./e2e/bench $(BENCHFLAGS)
+
+generate:
+	go generate ./...
+
+check-generated:
+	scripts/check-generated
+
+check-modules:
+	scripts/check-modules
+
+## This also needs a C compiler.
+
+race:
+	scripts/test-race $(TESTFLAGS)
+
+## These install pinned tools into .tools/, and need Linux and micromamba.
+
+tools:
+	scripts/install-tools
+
+conda-tools:
+	scripts/install-tools conda
+
+test-tools: build tools
+	scripts/test-tools $(TESTFLAGS)
+
+test-all: test test-tools
+
+lint: conda-tools
+	go vet -tags tools ./...
+	go tool workflowcheck ./workflows/...
+	$(TOOLS)/golangci-lint run
+
+check-compose: conda-tools
+	$(TOOLS)/docker-compose --file docker-compose.yml config --quiet

@@ -1,0 +1,3 @@
+# Otherwise the server reports its version to Temporal's makers.
+frontend.enableServerVersionCheck:
+  - value: false
