@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
+	"net/url"
 	"slices"
 
 	"github.com/mark3labs/mcp-go/client"
@@ -16,20 +16,25 @@ import (
 // silent at any other first request. A server that refuses it gets 2026-07-28.
 func (s *session) handshake(ctx context.Context) error {
 	// The client goes on to answer the server's pings.
-	peer := client.NewClient(s.link, client.WithLegacyProtocolOnly())
+	peer := client.NewClient(s.link)
 	peer.OnNotification(s.notified)
 	if err := peer.Start(s.ctx); err != nil {
 		return errClosed
 	}
 	traced, x := newExchange(ctx)
-	_, x.err = peer.Initialize(traced, mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: s.client}})
+	_, x.err = peer.Initialize(traced, mcp.InitializeRequest{
+		Params: mcp.InitializeParams{ProtocolVersion: mcp.LATEST_LEGACY_PROTOCOL_VERSION, ClientInfo: s.client},
+	})
 	if x.err == nil {
 		return nil
 	}
 	failure := fmt.Errorf("initialize: %w", x.reason())
-	if _, unanswered := errors.AsType[*transport.Error](x.err); !unanswered {
+	_, inRequest := errors.AsType[*transport.Error](x.err)
+	_, inNotification := errors.AsType[*url.Error](x.err)
+	if !inRequest && !inNotification {
+		// The server answered, so the error has its words and not the URL.
 		failure = fmt.Errorf("initialize: %s", s.quote(x.err.Error()))
-	} else if x.status < http.StatusBadRequest || x.status >= http.StatusInternalServerError || x.turnedAway() {
+	} else if x.status/100 != 4 || x.turnedAway() {
 		return failure
 	}
 	if err := s.discover(ctx); err != nil {

@@ -40,8 +40,8 @@ func openHTTP(ctx context.Context, s Settings, maxMessageBytes int64, doubt func
 		transport.WithHTTPHeaders(s.Headers),
 		transport.WithHTTPMaxMessageBytes(maxMessageBytes),
 		transport.WithHTTPLogger(slog.New(slog.DiscardHandler)),
-		transport.WithContinuousListening(),
-		transport.WithContinuousListeningBackoff(500*time.Millisecond, 5*time.Second),
+		transport.WithContinuousListening(),                                           //nolint:staticcheck // before 2026-07-28, list changes come no other way
+		transport.WithContinuousListeningBackoff(500*time.Millisecond, 5*time.Second), //nolint:staticcheck // likewise
 	)
 	if err != nil {
 		return nil, errors.New("url is malformed")
