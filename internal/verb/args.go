@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -69,6 +70,17 @@ func (a Args) Values() map[string]any {
 		return map[string]any{}
 	}
 	return a.values
+}
+
+// All yields each argument as it was written, in the order given.
+func (a Args) All() iter.Seq2[string, json.RawMessage] {
+	return func(yield func(string, json.RawMessage) bool) {
+		for _, m := range a.members {
+			if !yield(m.name, m.raw) {
+				return
+			}
+		}
+	}
 }
 
 // Names returns the arguments' names in the order in which they were given.

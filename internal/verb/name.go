@@ -27,3 +27,11 @@ func UpstreamName(upstream, tool string) string {
 	suffix := "_" + hex.EncodeToString(sum[:4])
 	return name[:min(len(name), maxToolName-len(suffix))] + suffix
 }
+
+// Family returns the part of a verb's or tool's name that says whose it is.
+func Family(name string) string {
+	if end := strings.IndexAny(name, "._"); end >= 0 {
+		return name[:end]
+	}
+	return name
+}

@@ -45,6 +45,8 @@ type Spec struct {
 	Destructive bool
 	// Idempotent and OpenWorld are hints for clients; no gate reads them.
 	Idempotent, OpenWorld *bool
+	// Meta is an upstream's own _meta for the tool, which clients get as it is.
+	Meta map[string]json.RawMessage
 
 	// Input and Output are JSON Schemas. Output may be empty.
 	Input, Output json.RawMessage
@@ -82,7 +84,10 @@ type Spec struct {
 	// Transactional marks a write that touches only Gatehouse's database. Its
 	// effect, its operation key and its audit row commit together.
 	Transactional bool
-	Handler       Handler
+	// Ready, if set, waits until the backend is connected and its tools are
+	// known, or returns Unavailable.
+	Ready   func(context.Context) error
+	Handler Handler
 }
 
 // DefaultTimeout ends a call before the 60 s at which clients give up.

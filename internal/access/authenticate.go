@@ -1,0 +1,140 @@
+package access
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gatehouse/gatehouse/internal/audit"
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/verb"
+	"github.com/gatehouse/gatehouse/model"
+)
+
+// ErrInvalidToken is returned for a token that is wrong, of another kind,
+// expired or revoked. It doesn't say which.
+var ErrInvalidToken = errors.New("the token is missing, wrong, expired or revoked")
+
+// Bindings makes, finds and ends bindings.
+type Bindings struct {
+	store *model.Store
+	log   *audit.Log
+	known atomic.Pointer[knownTokens]
+}
+
+// knownTokens remembers authorities by token hash, while the versions stand.
+type knownTokens struct {
+	settings  *config.Settings
+	authority int64
+	byHash    sync.Map
+}
+
+// Moment is what a request is judged by: the versions that it found when it
+// arrived, and settings at least as new.
+type Moment struct {
+	Settings *config.Settings
+	Versions model.Versions
+}
+
+// NewBindings returns the bindings in store.
+func NewBindings(store *model.Store, log *audit.Log) *Bindings {
+	return &Bindings{store: store, log: log}
+}
+
+// Authenticate returns what a token of this kind stands for.
+func (b *Bindings) Authenticate(ctx context.Context, now Moment, kind model.BindingKind, token string) (*Authority, error) {
+	hash, known := sha256.Sum256([]byte(token)), b.knownAt(now)
+	cached, _ := known.byHash.Load(hash)
+	authority, _ := cached.(*Authority)
+	// Another process may have renewed one that has run out here.
+	if authority == nil || !Live(authority.Record, now.Versions) {
+		record, err := b.store.BindingOfToken(ctx, hash[:])
+		if errors.Is(err, model.ErrNotFound) || err == nil && now.Settings.Workspaces[record.Workspace] == nil {
+			return nil, ErrInvalidToken
+		} else if err != nil {
+			return nil, err
+		}
+		if authority, err = b.AuthorityOf(ctx, now, record); err != nil {
+			return nil, err
+		}
+		known.byHash.Store(hash, authority)
+	}
+	if authority.Record.Kind != kind || !Live(authority.Record, now.Versions) {
+		return nil, ErrInvalidToken
+	}
+	if renewed := b.renew(ctx, authority); renewed != authority {
+		known.byHash.Store(hash, renewed)
+		return renewed, nil
+	}
+	return authority, nil
+}
+
+// Live reports whether a binding's token works now.
+func Live(record *model.Binding, versions model.Versions) bool {
+	return record.RevokedAt == nil && (record.ExpiresAt == nil || time.Now().Before(*record.ExpiresAt)) &&
+		(record.Attempt == "" || record.Epoch == versions.Epoch)
+}
+
+func (b *Bindings) knownAt(now Moment) *knownTokens {
+	known := b.known.Load()
+	if known == nil || known.settings != now.Settings || known.authority != now.Versions.Authority {
+		known = &knownTokens{settings: now.Settings, authority: now.Versions.Authority}
+		b.known.Store(known)
+	}
+	return known
+}
+
+// renew extends a binding that renews with use, once it has spent a hundredth
+// of its life, so that few calls pay for a write. A failure waits for the next.
+func (b *Bindings) renew(ctx context.Context, authority *Authority) *Authority {
+	life := time.Duration(authority.Record.RenewalSeconds) * time.Second
+	if life == 0 || time.Until(*authority.Record.ExpiresAt) > life-life/100 {
+		return authority
+	}
+	renewed, record := *authority, *authority.Record
+	renewed.Record, record.ExpiresAt = &record, new(model.Now().Add(life))
+	if b.store.RenewBinding(ctx, record.ID, *record.ExpiresAt) != nil {
+		return authority
+	}
+	return &renewed
+}
+
+// AuthorityOf returns what a binding stands for, whether or not it is live.
+func (b *Bindings) AuthorityOf(ctx context.Context, now Moment, record *model.Binding) (*Authority, error) {
+	authority, err := b.Person(ctx, now, record.Workspace, record.Person)
+	if err != nil {
+		return nil, err
+	}
+	authority.Record, authority.Binding, authority.Thread = record, record.ID, record.Thread
+	authority.Today = authority.Settings.Profiles[record.Profile]
+	if err := json.Unmarshal([]byte(record.Ceiling), &authority.Ceiling); err != nil {
+		return nil, fmt.Errorf("reading the ceiling of %s: %w", record.ID, err)
+	}
+	return authority, nil
+}
+
+// Person returns a person's own authority. One who isn't there is unknown.
+func (b *Bindings) Person(ctx context.Context, now Moment, workspace, name string) (*Authority, error) {
+	settings, err := now.Settings.Workspace(workspace)
+	if err != nil {
+		return nil, err
+	}
+	person, err := b.store.Person(ctx, workspace, name)
+	if errors.Is(err, model.ErrNotFound) {
+		person = &model.Person{Role: string(verb.Unknown)}
+	} else if err != nil {
+		return nil, err
+	}
+	role := verb.Role(person.Role)
+	return &Authority{
+		Caller:   verb.Caller{Workspace: workspace, Person: name, Role: role},
+		Operator: person.Operator && role != verb.Blocked,
+		Settings: settings,
+		Version:  now.Versions.Authority,
+	}, nil
+}

@@ -1,0 +1,83 @@
+package approvals
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+
+	"github.com/gatehouse/gatehouse/internal/executor"
+	"github.com/gatehouse/gatehouse/internal/verb"
+	"github.com/gatehouse/gatehouse/model"
+)
+
+// CallKind is the kind of a held call's approval.
+const CallKind = "call"
+
+// callProposal is what a person is shown of a held call. Its JSON form is stored.
+type callProposal struct {
+	Verb    string `json:"verb"`
+	Summary string `json:"summary,omitempty"`
+	// Arguments are what the backend will get. Requested are the agent's own,
+	// where the gateway added to them or resolved them.
+	Arguments   json.RawMessage `json:"arguments"`
+	Requested   json.RawMessage `json:"requested,omitempty"`
+	Recipients  []string        `json:"recipients,omitempty"`
+	Destination string          `json:"destination,omitempty"`
+}
+
+func proposeCall(call *executor.Judged) callProposal {
+	proposal := callProposal{Verb: call.Verb.Name, Summary: call.Verb.Summary, Arguments: call.Args.JSON(), Recipients: call.Recipients, Destination: call.Destination}
+	if given := call.Given.JSON(); !bytes.Equal(given, proposal.Arguments) {
+		proposal.Requested = given
+	}
+	return proposal
+}
+
+// HeldCalls is the Kind of a call that its profile holds.
+type HeldCalls struct {
+	Executor *executor.Executor
+	// View returns a binding's view as of now, even if it has run out.
+	View func(ctx context.Context, workspace, binding string) (*executor.View, error)
+}
+
+// Describe implements Kind.
+func (HeldCalls) Describe(approval *model.Approval) string { return "call " + approval.Verb }
+
+// Recheck implements Kind.
+func (h HeldCalls) Recheck(ctx context.Context, approval *model.Approval) (*Effect, error) {
+	var proposal callProposal
+	if err := json.Unmarshal(approval.Proposal, &proposal); err != nil {
+		return nil, err
+	}
+	if proposal.Requested == nil {
+		proposal.Requested = proposal.Arguments
+	}
+	call, err := h.judge(ctx, approval, proposal.Requested)
+	// The digest must be of the tool as its backend has it now, not as it was last listed.
+	if err == nil && call.Verb.Ready != nil {
+		if err = call.Verb.Ready(ctx); err == nil {
+			call, err = h.judge(ctx, approval, proposal.Requested)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	substance, err := call.Substance()
+	return &Effect{
+		View: call.View, Policies: call.View.Policies(call.Verb.Spec), Substance: substance, ClaimDeadline: call.ClaimDeadline,
+		Run: func(ctx context.Context, claimed *model.Approval) executor.Receipt {
+			return h.Executor.DispatchApproved(ctx, call, claimed)
+		},
+	}, err
+}
+
+func (h HeldCalls) judge(ctx context.Context, approval *model.Approval, arguments json.RawMessage) (*executor.Judged, error) {
+	view, err := h.View(ctx, approval.Workspace, approval.Binding)
+	if err != nil {
+		return nil, err
+	}
+	if view.Record.RevokedAt != nil {
+		return nil, verb.Errorf(verb.AuthorityLost, "the token was revoked")
+	}
+	return h.Executor.Judge(ctx, view, approval.Verb, arguments)
+}

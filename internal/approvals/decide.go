@@ -1,0 +1,138 @@
+package approvals
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/gatehouse/gatehouse/internal/access"
+	"github.com/gatehouse/gatehouse/internal/verb"
+	"github.com/gatehouse/gatehouse/model"
+)
+
+const maxReason = 4000
+
+// Decision is a person's answer.
+type Decision struct {
+	Approve bool
+	Reason  string
+	// Digest, if given, is the one that the person was shown.
+	Digest string
+	Via    string
+}
+
+// List returns the approvals that a person may see, newest first.
+func (a *Approvals) List(ctx context.Context, person *access.Authority, state model.ApprovalState) ([]model.Approval, error) {
+	all, err := a.Store.Approvals(ctx, person.Workspace, state)
+	return slices.DeleteFunc(all, func(approval model.Approval) bool { return !maySee(person, &approval) }), err
+}
+
+// Get returns one approval that a person may see.
+func (a *Approvals) Get(ctx context.Context, person *access.Authority, id string) (*model.Approval, error) {
+	approval, err := a.find(ctx, person.Workspace, id)
+	if err == nil && !maySee(person, approval) {
+		return nil, noSuchApproval(id)
+	}
+	return approval, err
+}
+
+func maySee(person *access.Authority, approval *model.Approval) bool {
+	return person.Role == verb.Admin || person.Person == approval.Person || mayDecide(person, approval)
+}
+
+func mayDecide(person *access.Authority, approval *model.Approval) bool {
+	return access.MayDecide(person.Settings, approval.Policies, person.Person, person.Role)
+}
+
+// forApprover finds an approval that the person may decide.
+func (a *Approvals) forApprover(ctx context.Context, person *access.Authority, id string) (*model.Approval, error) {
+	approval, err := a.find(ctx, person.Workspace, id)
+	if err == nil && !mayDecide(person, approval) {
+		return nil, verb.Errorf(verb.RoleDenied, "%s is not an approver under the policy %s", person.Person, strings.Join(approval.Policies, " and "))
+	}
+	return approval, err
+}
+
+// Decide approves or denies a pending approval. Of any number of decisions at
+// once, one is taken and the rest get a conflict.
+func (a *Approvals) Decide(ctx context.Context, person *access.Authority, id string, decision Decision) (*model.Approval, error) {
+	if len(decision.Reason) > maxReason || strings.ContainsRune(decision.Reason, 0) {
+		return nil, verb.Errorf(verb.InvalidArguments, "a reason is text of up to %d bytes", maxReason).WithField("reason")
+	}
+	approval, err := a.forApprover(ctx, person, id)
+	if err != nil {
+		return nil, err
+	}
+	if decision.Digest != "" && decision.Digest != approval.Digest {
+		return nil, verb.Errorf(verb.Conflict, "the digest is not that of approval %s", id).WithField("digest")
+	}
+	taken := false
+	approval, err = a.transition(ctx, approval, func(_ context.Context, s *step) error {
+		s.wake = true
+		if overdue(s.Approval) {
+			s.expire()
+		}
+		if taken = s.State == model.ApprovalPending; !taken {
+			return nil
+		}
+		s.DecidedBy, s.DecidedAt, s.DecidedVia = person.Person, new(model.Now()), decision.Via
+		if decision.Approve {
+			s.State, s.changed = model.ApprovalApproved, true
+		} else {
+			s.settle(model.ApprovalDenied, verb.ApprovalDenied, decision.Reason)
+		}
+		return nil
+	})
+	if err == nil && !taken {
+		return nil, verb.Errorf(verb.Conflict, "approval %s is no longer pending: it is %s", id, approval.State)
+	}
+	return approval, err
+}
+
+// resolution is what audit keeps of a person's word on an unknown outcome.
+type resolution struct {
+	ApprovalID string              `json:"approval_id"`
+	State      model.ApprovalState `json:"state"`
+}
+
+// Resolve records what an approver has found out about an unknown approval.
+// Nothing is run either way.
+func (a *Approvals) Resolve(ctx context.Context, person *access.Authority, id string, applied bool, via string) (*model.Approval, error) {
+	approval, err := a.forApprover(ctx, person, id)
+	if err != nil {
+		return nil, err
+	}
+	return a.transition(ctx, approval, func(ctx context.Context, s *step) error {
+		if s.State != model.ApprovalUnknown {
+			return verb.Errorf(verb.Conflict, "approval %s is %s; only an unknown one can be resolved", id, s.State)
+		}
+		s.ResolvedBy, s.wake = person.Person, true
+		if applied {
+			s.settle(model.ApprovalApplied, "", person.Person+" found that it took effect")
+		} else {
+			s.settle(model.ApprovalFailed, verb.BackendError, person.Person+" found that it did not take effect")
+		}
+		return a.Log.Change(ctx, person.Actor(via), "approval.resolve", resolution{id, s.State})
+	})
+}
+
+// Withdraw ends, in ctx's transaction, a binding's approvals whose effect
+// hasn't started.
+func (a *Approvals) Withdraw(ctx context.Context, binding, reason string) error {
+	open, err := a.Store.UnclaimedApprovals(ctx, binding)
+	if err != nil {
+		return err
+	}
+	for i := range open {
+		_, err := a.transition(ctx, &open[i], func(_ context.Context, s *step) error {
+			if s.wake = awaitsClaim(s.Approval); s.wake {
+				s.settle(model.ApprovalWithdrawn, verb.AuthorityLost, reason)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,147 @@
+package approvals
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gatehouse/gatehouse/internal/access"
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/executor"
+	"github.com/gatehouse/gatehouse/internal/verb"
+	"github.com/gatehouse/gatehouse/model"
+)
+
+// joinWindow is how long after an approval ends an identical call still gets
+// its outcome: a client that timed out and tried again didn't mean "twice".
+const joinWindow = 2 * time.Minute
+
+// Hold implements executor.Holder.
+func (a *Approvals) Hold(ctx context.Context, call *executor.Judged, row *model.Execution, operation *model.Operation) (executor.Receipt, error) {
+	approval, err := draft(call, row, operation)
+	if err != nil {
+		return executor.Receipt{}, err
+	}
+	return a.attach(ctx, call, row, func(ctx context.Context) (*model.Approval, error) {
+		earlier, err := a.Store.JoinableApproval(ctx, approval.Workspace, approval.Fingerprint, approval.OperationKey, model.Now().Add(-joinWindow))
+		if !errors.Is(err, model.ErrNotFound) {
+			return earlier, err
+		}
+		if operation != nil {
+			held := *operation
+			held.ApprovalID, held.Outcome = approval.ID, model.OutcomeHeld
+			if err := a.Store.ReserveOperation(ctx, &held); err != nil {
+				return nil, err
+			}
+		}
+		return approval, a.file(ctx, call.View, approval)
+	})
+}
+
+// Join implements executor.Holder.
+func (a *Approvals) Join(ctx context.Context, call *executor.Judged, row *model.Execution, id string) (executor.Receipt, error) {
+	return a.attach(ctx, call, row, func(ctx context.Context) (*model.Approval, error) {
+		return a.Store.Approval(ctx, call.View.Workspace, id)
+	})
+}
+
+// attach commits a call's audit row to the approval that find returns, and
+// waits a while for its outcome. The thread's lock keeps that approval still.
+func (a *Approvals) attach(ctx context.Context, call *executor.Judged, row *model.Execution, find func(context.Context) (*model.Approval, error)) (executor.Receipt, error) {
+	var approval *model.Approval
+	attached := *row
+	err := a.Store.InTx(ctx, func(ctx context.Context) (err error) {
+		if _, err := a.Store.LockThread(ctx, row.Workspace, row.Thread); err != nil {
+			return err
+		}
+		if approval, err = find(ctx); err != nil {
+			return err
+		}
+		follow(&attached, approval)
+		attached.Replay, attached.DurationUS = approval.Execution != row.ID, model.Now().Sub(row.At).Microseconds()
+		return a.Log.Record(ctx, &attached)
+	})
+	if err != nil {
+		return executor.Receipt{}, err
+	}
+	*row = attached
+
+	if call.Progress != nil && approval.State == model.ApprovalPending {
+		call.Progress(verb.Progress{Message: "Waiting for a person: gatehouse approvals approve " + approval.ID})
+	}
+	// If the wait fails, the approval as it was filed is still a true answer.
+	if latest, err := a.await(ctx, approval, call.View.Settings.Approvals.Wait.Std()); err == nil {
+		approval = latest
+	}
+	receipt := receiptOf(approval)
+	if row.Replay {
+		return receipt.Replayed(), nil
+	}
+	return receipt, nil
+}
+
+func draft(call *executor.Judged, row *model.Execution, operation *model.Operation) (*model.Approval, error) {
+	substance, err := call.Substance()
+	if err != nil {
+		return nil, err
+	}
+	view := call.View
+	fingerprint := sha256.Sum256(slices.Concat([]byte(view.Thread+"\n"+view.Person+"\n"), substance))
+	approval := &model.Approval{
+		ID: model.NewID("apr"), Workspace: view.Workspace, Kind: CallKind, State: model.ApprovalPending,
+		Binding: view.Binding, Thread: view.Thread, Person: view.Person, Execution: row.ID, Verb: call.Verb.Name,
+		Policies: view.Policies(call.Verb.Spec), Salt: []byte(rand.Text()), Fingerprint: hex.EncodeToString(fingerprint[:]),
+	}
+	approval.Digest = digestOf(approval, substance)
+	if operation != nil {
+		approval.OperationKey = operation.Key
+	}
+	approval.Proposal, err = verb.Encode(proposeCall(call))
+	return approval, err
+}
+
+// file stores a new approval, unless nobody could decide it or its binding
+// already has too many pending.
+func (a *Approvals) file(ctx context.Context, view *executor.View, approval *model.Approval) error {
+	people, err := a.Store.People(ctx, view.Workspace)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(people, func(person model.Person) bool {
+		return access.MayDecide(view.Settings, approval.Policies, person.Name, verb.Role(person.Role))
+	}) {
+		return nobodyDecides(approval)
+	}
+	pending, err := a.Store.CountPendingApprovals(ctx, approval.Binding)
+	if err != nil {
+		return err
+	}
+	if limit := view.Limits.PendingApprovals; pending >= int64(limit) {
+		return verb.Errorf(verb.LimitExceeded, "you already have %d pending approvals, which is the limit (limits.pending_approvals)", limit).
+			WithRemedy("Wait until a person has decided some of them.")
+	}
+	var ttls []config.Duration
+	for _, policy := range approval.Policies {
+		ttls = append(ttls, view.Settings.Approvals.Policies[policy].TTL)
+	}
+	approval.CreatedAt = model.Now()
+	approval.ExpiresAt = approval.CreatedAt.Add(slices.Min(ttls).Std())
+	if err := a.Store.CreateApproval(ctx, approval); err != nil {
+		return err
+	}
+	return a.post(ctx, approval)
+}
+
+func nobodyDecides(approval *model.Approval) error {
+	remedy := "Tell the operator that the profile needs a policy with an approver."
+	if len(approval.Policies) > 1 {
+		remedy = "Tell the operator to run `gatehouse token refresh " + approval.Binding + "`: the profile's policy has changed since this token was made."
+	}
+	return verb.Errorf(verb.ApprovalUnavailable, "%s needs an approval, and nobody can give one under the policy %s",
+		approval.Verb, strings.Join(approval.Policies, " and ")).WithRemedy(remedy)
+}

@@ -1,0 +1,101 @@
+// Package audit writes the record of every call and change, and reports each
+// to metrics and traces.
+package audit
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gatehouse/gatehouse/internal/verb"
+	"github.com/gatehouse/gatehouse/model"
+)
+
+// Log commits audit rows. Callers that arrive during a commit share the next
+// one, so one sync to disk serves many and none waits for a timer.
+type Log struct {
+	store   *model.Store
+	failing atomic.Bool
+
+	mu sync.Mutex
+	// next is the batch that is filling while another is being committed.
+	next    *batch
+	writing bool
+}
+
+type batch struct {
+	rows []*model.Execution
+	done chan struct{}
+	err  error
+}
+
+// NewLog returns a Log that writes to store.
+func NewLog(store *model.Store) *Log { return &Log{store: store} }
+
+// Record returns once row is on disk, as a new row or as the next state of one.
+// Inside a transaction, it commits with that. It ignores cancellation: a call
+// that was given up must be recorded too.
+func (l *Log) Record(ctx context.Context, row *model.Execution) error {
+	if model.InTransaction(ctx) {
+		return l.store.SaveExecutions(ctx, row)
+	}
+	l.mu.Lock()
+	if l.next == nil {
+		l.next = &batch{done: make(chan struct{})}
+	}
+	joined := l.next
+	joined.rows = append(joined.rows, row)
+	if !l.writing {
+		l.writing = true
+		go l.write()
+	}
+	l.mu.Unlock()
+	<-joined.done
+	return joined.err
+}
+
+// Failing reports whether the last commit failed.
+func (l *Log) Failing() bool { return l.failing.Load() }
+
+func (l *Log) write() {
+	for b := l.take(); b != nil; b = l.take() {
+		b.err = l.store.SaveExecutions(context.Background(), b.rows...)
+		if wasFailing := l.failing.Swap(b.err != nil); b.err != nil && !wasFailing {
+			slog.Error("the audit trail can't be written, so nothing will be dispatched", "error", b.err)
+		} else if b.err == nil && wasFailing {
+			slog.Info("the audit trail can be written again")
+		}
+		close(b.done)
+	}
+}
+
+func (l *Log) take() *batch {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	taken := l.next
+	l.next, l.writing = nil, taken != nil
+	return taken
+}
+
+// Actor is who makes a change, and through what.
+type Actor struct {
+	Workspace string
+	Person    string
+	Via       string
+}
+
+// Change records a change to tokens, roles or settings. Call it in the change's
+// own transaction. details is kept in clear, as JSON.
+func (l *Log) Change(ctx context.Context, by Actor, name string, details any) error {
+	encoded, err := verb.Encode(details)
+	if err != nil {
+		return err
+	}
+	now := model.Now()
+	return l.Record(ctx, &model.Execution{
+		ID: model.NewExecutionID(now), Workspace: by.Workspace, Kind: model.ChangeExecution, At: now,
+		Person: by.Person, Via: by.Via, Verb: name, AuditSlug: name, SideEffect: string(verb.Write),
+		Args: string(encoded), Outcome: model.OutcomeOK,
+	})
+}

@@ -1,0 +1,145 @@
+// Package catalog builds a workspace's verbs from the built-in ones, its
+// upstreams' and its settings, and checks the names that the settings use.
+package catalog
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/verb"
+)
+
+// Catalog is all verbs of a workspace at one moment. It is never changed.
+type Catalog struct {
+	// Verbs are in the order of their tools' names.
+	Verbs    []*Verb
+	Withheld []Withheld
+	// Problems are the settings' mistakes that only the verbs reveal. A verb
+	// that one of them would leave less guarded is withheld.
+	Problems config.Problems
+
+	byName map[string]*Verb
+}
+
+// Verb is a Spec with the settings' rules applied and its schema compiled.
+type Verb struct {
+	*verb.Spec
+	*Schema
+	// Upstream is empty for a built-in verb.
+	Upstream string
+}
+
+// Withheld is an upstream's tool that no agent gets.
+type Withheld struct {
+	Upstream string `json:"upstream"`
+	Verb     string `json:"verb"`
+	Reason   string `json:"reason"`
+}
+
+// Offer is what one upstream has.
+type Offer struct {
+	// Unseen is true until the upstream has listed its tools once, so nothing
+	// can be said of the names that the settings use for them.
+	Unseen bool
+	Specs  []*verb.Spec
+	// Former are tools that it listed once, but no longer.
+	Former   []*verb.Spec
+	Withheld []Withheld
+}
+
+// Lookup finds a verb by its own name or its tool's.
+func (c *Catalog) Lookup(name string) *Verb { return c.byName[name] }
+
+// Build makes a workspace's catalog. offers has an entry for each upstream.
+func Build(workspace *config.Workspace, builtins []*verb.Spec, offers map[string]Offer) *Catalog {
+	b := &builder{Catalog: &Catalog{byName: map[string]*Verb{}}, workspace: workspace, offers: offers, misnamed: map[string]error{}}
+	b.builtins = slices.DeleteFunc(slices.Clone(builtins), func(spec *verb.Spec) bool {
+		_, takenOver := workspace.Upstreams[verb.Family(spec.Name)]
+		return takenOver && spec.Admission == verb.Selected
+	})
+	b.checkNames()
+	for _, spec := range b.builtins {
+		key, rules := builtinRules(workspace, spec)
+		b.add("", spec, rules, workspace.Place.At("verbs", key))
+	}
+	for _, name := range slices.Sorted(maps.Keys(offers)) {
+		b.addUpstream(name)
+	}
+	slices.SortFunc(b.Verbs, func(x, y *Verb) int { return cmp.Compare(x.Tool(), y.Tool()) })
+	return b.Catalog
+}
+
+type builder struct {
+	*Catalog
+	workspace *config.Workspace
+	builtins  []*verb.Spec
+	offers    map[string]Offer
+	// misnamed has, by upstream, a restriction that names none of its tools.
+	// There is no telling which one was meant to be restricted.
+	misnamed map[string]error
+}
+
+func builtinRules(workspace *config.Workspace, spec *verb.Spec) (key string, rules config.VerbRules) {
+	if rules, found := workspace.Verbs[spec.Name]; found {
+		return spec.Name, rules
+	}
+	return spec.Tool(), workspace.Verbs[spec.Tool()]
+}
+
+func (b *builder) addUpstream(name string) {
+	upstream, offer := b.workspace.Upstreams[name], b.offers[name]
+	b.Withheld = append(b.Withheld, offer.Withheld...)
+	tools := map[string]string{}
+	for tool := range upstream.Verbs {
+		tools[verb.UpstreamName(name, tool)] = tool
+	}
+	first := len(b.Verbs)
+	for _, offered := range offer.Specs {
+		if mistake := b.misnamed[name]; mistake != nil {
+			b.withhold(name, offered, mistake.Error())
+			continue
+		}
+		spec := *offered
+		spec.Timeout = upstream.Timeout.Std()
+		if upstream.Audit != nil {
+			spec.AuditAll, spec.AuditFields = upstream.Audit.All, upstream.Audit.Names
+		}
+		tool := tools[spec.Name]
+		b.add(name, &spec, upstream.Verbs[tool].VerbRules, b.workspace.Place.At("upstreams", name, "verbs", tool))
+	}
+	if upstream.Audit != nil && len(b.Verbs) > first && len(offer.Former) == 0 {
+		b.checkSharedAudit(name, upstream.Audit.Names, b.Verbs[first:])
+	}
+}
+
+func (b *builder) add(upstream string, offered *verb.Spec, rules config.VerbRules, at config.Place) {
+	spec := applyRules(*offered, rules)
+	if b.byName[spec.Tool()] != nil {
+		b.withhold(upstream, spec, "its tool's name is that of one of the gateway's own")
+		return
+	}
+	schema, err := compile(spec)
+	if err != nil {
+		if b.workspace.Upstreams[upstream].MCP == nil {
+			b.Problems.Add(at.At("input"), "%v", err)
+		}
+		b.withhold(upstream, spec, err.Error())
+		return
+	}
+	if mistakes := checkArguments(schema, rules, at); len(mistakes) > 0 {
+		b.Problems = append(b.Problems, mistakes...)
+		b.withhold(upstream, spec, mistakes.Err().Error())
+		return
+	}
+	added := &Verb{Spec: spec, Schema: schema, Upstream: upstream}
+	b.Verbs = append(b.Verbs, added)
+	for _, name := range []string{spec.Name, spec.Tool(), cmp.Or(spec.Original, spec.Name)} {
+		b.byName[name] = added
+	}
+}
+
+func (b *builder) withhold(upstream string, spec *verb.Spec, reason string) {
+	b.Withheld = append(b.Withheld, Withheld{Upstream: upstream, Verb: spec.Name, Reason: reason})
+}

@@ -1,0 +1,110 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// maxNodes stops aliases that refer to themselves, or multiply without end.
+const maxNodes = 200_000
+
+// readDocument parses the file into a tree with no aliases or merge keys.
+func readDocument(text []byte) (*yaml.Node, error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	root := &yaml.Node{Kind: yaml.MappingNode}
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return root, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if isNull(document.Content[0]) {
+			continue
+		}
+		if root.Line > 0 {
+			return nil, fmt.Errorf("line %d: a second YAML document starts here, and the settings must be one", document.Line)
+		}
+		budget := maxNodes
+		var err error
+		if root, err = flatten(document.Content[0], &budget); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func flatten(node *yaml.Node, budget *int) (*yaml.Node, error) {
+	if *budget--; *budget < 0 {
+		return nil, fmt.Errorf("line %d: the settings have over %d values; does an alias refer to itself?", node.Line, maxNodes)
+	}
+	if node.Kind == yaml.AliasNode {
+		return flatten(node.Alias, budget)
+	}
+	flat := &yaml.Node{Kind: node.Kind, Style: node.Style, Tag: node.Tag, Value: node.Value, Line: node.Line}
+	for _, child := range node.Content {
+		child, err := flatten(child, budget)
+		if err != nil {
+			return nil, err
+		}
+		flat.Content = append(flat.Content, child)
+	}
+	if flat.Kind != yaml.MappingNode {
+		return flat, nil
+	}
+	return flat, mergeKeys(flat)
+}
+
+// mergeKeys replaces each "<<" by the keys that it brings and the mapping
+// lacks, and refuses a key that is given twice.
+func mergeKeys(mapping *yaml.Node) error {
+	var own, merged []*yaml.Node
+	lines := map[string]int{}
+	for key, value := range entries(mapping) {
+		switch first, twice := lines[key.Value]; {
+		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
+			merged = append(merged, value.Content...)
+		case key.ShortTag() == "!!merge":
+			merged = append(merged, value)
+		case twice:
+			return fmt.Errorf("line %d: the key %q was already given on line %d", key.Line, key.Value, first)
+		default:
+			lines[key.Value] = key.Line
+			own = append(own, key, value)
+		}
+	}
+	for _, source := range merged {
+		if source.Kind != yaml.MappingNode {
+			return fmt.Errorf("line %d: only a mapping can be merged with <<", source.Line)
+		}
+		for key, value := range entries(source) {
+			if _, has := lines[key.Value]; !has {
+				lines[key.Value] = key.Line
+				own = append(own, key, value)
+			}
+		}
+	}
+	mapping.Content = own
+	return nil
+}
+
+// entries yields a mapping's keys and values, and nothing for another node.
+func entries(node *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
+	return func(yield func(key, value *yaml.Node) bool) {
+		if node == nil || node.Kind != yaml.MappingNode {
+			return
+		}
+		for pair := range slices.Chunk(node.Content, 2) {
+			if !yield(pair[0], pair[1]) {
+				return
+			}
+		}
+	}
+}
+
+func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }

@@ -1,0 +1,109 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// FileName is the settings file that a data directory may have.
+const FileName = "gatehouse.yaml"
+
+// Load reads the file at path. With no path it reads the data directory's
+// file, and gives the defaults if there is none.
+func Load(path, dataDir string) (*Settings, error) {
+	optional := path == ""
+	if optional {
+		path = filepath.Join(dataDir, FileName)
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	settings := Defaults()
+	settings.File, settings.Dir = path, filepath.Dir(path)
+	text, err := os.ReadFile(path)
+	if optional && errors.Is(err, fs.ErrNotExist) {
+		settings.File = ""
+	} else if err != nil {
+		return nil, fmt.Errorf("reading the settings: %w", err)
+	}
+	if err := settings.parse(path, text); err != nil {
+		return nil, err
+	}
+	return settings, nil
+}
+
+// Adopt returns the settings whose Source another process published. The Host
+// keys, the directory and the values for ${NAME} are this process's own.
+func (s *Settings) Adopt(source []byte) (*Settings, error) {
+	adopted := Defaults()
+	adopted.Host, adopted.File, adopted.Dir = s.Host, s.File, s.Dir
+	if err := adopted.parse("the published settings", source); err != nil {
+		return nil, err
+	}
+	return adopted, nil
+}
+
+// Path resolves a path in the settings against their directory.
+func (s *Settings) Path(path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(s.Dir, path)
+}
+
+func (s *Settings) parse(name string, text []byte) error {
+	document, err := readDocument(text)
+	if err != nil {
+		return fmt.Errorf("%s: %s%s", name, strings.TrimPrefix(err.Error(), "yaml: "), syntaxHint(err))
+	}
+	s.root = Place{file: name, node: document}
+
+	d := &decoder{}
+	d.decode(s.root.At("env_file"), reflect.ValueOf(&s.EnvFile).Elem())
+	if s.EnvFile != "" {
+		if d.env, err = readEnvFile(s.Path(s.EnvFile)); err != nil {
+			d.problems.Add(s.root.At("env_file"), "%v", err)
+		}
+	}
+	if len(d.problems) == 0 {
+		d.decode(s.root, reflect.ValueOf(s).Elem())
+	}
+	if len(d.problems) == 0 {
+		s.validate(&d.problems)
+	}
+	if err := d.problems.Err(); err != nil {
+		return err
+	}
+	s.Source, err = sharedSource(document)
+	return err
+}
+
+func syntaxHint(err error) string {
+	switch {
+	case strings.Contains(err.Error(), "cannot start any token"):
+		return ` (indent with spaces, not tabs, and put quotes around text that starts with @, as in "@read")`
+	case strings.Contains(err.Error(), "did not find expected"):
+		return ` (check the indentation, and put quotes around text that starts with *, ! or ${)`
+	}
+	return ""
+}
+
+func sharedSource(document *yaml.Node) ([]byte, error) {
+	hostKeys := maps.Collect(Keys(reflect.TypeFor[Host]()))
+	shared := &yaml.Node{Kind: yaml.MappingNode}
+	for key, value := range entries(document) {
+		if _, host := hostKeys[key.Value]; !host && !strings.HasPrefix(key.Value, anchorPrefix) {
+			shared.Content = append(shared.Content, key, value)
+		}
+	}
+	return yaml.Marshal(shared)
+}

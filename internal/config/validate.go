@@ -1,0 +1,105 @@
+package config
+
+import (
+	"net"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/gatehouse/gatehouse/internal/egress"
+)
+
+var simpleName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@+-]{0,63}$`)
+
+// validate checks all that can be known without asking an upstream for its
+// tools, and fills in the defaults that depend on other settings.
+func (s *Settings) validate(problems *Problems) {
+	s.validateHost(problems)
+	s.validateLimits(problems)
+	checkURL(problems, s.root.At("public_url"), s.PublicURL)
+	for i, origin := range s.Egress.Allow {
+		if _, err := egress.ParseOrigin(origin); err != nil {
+			problems.Add(s.root.At("egress", "allow").Item(i), "%v", err)
+		}
+	}
+
+	all := map[string]*Workspace{DefaultWorkspace: &s.Default}
+	s.Default.Place = s.root
+	for name, workspace := range s.Workspaces {
+		at := s.root.At("workspaces", name)
+		if name == DefaultWorkspace {
+			problems.Add(at, "the file's top level describes this workspace; move its keys there")
+			continue
+		}
+		checkName(problems, at, name)
+		if workspace == nil {
+			workspace = &Workspace{}
+		}
+		workspace.Place = at
+		all[name] = workspace
+	}
+	s.Workspaces = all
+	for name, workspace := range all {
+		workspace.Name = name
+		workspace.validate(problems, s.Limits)
+	}
+}
+
+func (s *Settings) validateHost(problems *Problems) {
+	if _, err := ParseListen(s.Listen); err != nil {
+		problems.Add(s.root.At("listen"), "%v", err)
+	}
+	// An empty ${DATABASE_URL} must not quietly start on a new SQLite file.
+	given := s.root.At("database").node
+	if given != nil && !isNull(given) && !strings.HasPrefix(s.Database, "postgres://") &&
+		!strings.HasPrefix(s.Database, "postgresql://") && !strings.Contains(s.Database, "host=") {
+		problems.Add(s.root.At("database"), "must be a PostgreSQL URL, such as postgres://user@host/gatehouse; leave it out for SQLite")
+	}
+	if at := s.root.At("temporal"); at.node != nil && len(at.node.Content) > 0 {
+		if _, _, err := net.SplitHostPort(s.Temporal.Address); err != nil {
+			problems.Add(at.At("address"), "must be a host and a port, such as 127.0.0.1:7233")
+		}
+		if tls := s.Temporal.TLS; (tls.CertFile == "") != (tls.KeyFile == "") {
+			problems.Add(at.At("tls"), "cert_file and key_file go together")
+		}
+		checkURL(problems, at.At("ui_url"), s.Temporal.UIURL)
+	}
+	checkURL(problems, s.root.At("otel", "endpoint"), s.Otel.Endpoint)
+}
+
+func (s *Settings) validateLimits(problems *Problems) {
+	limits, at := &s.Limits, s.root.At("limits")
+	for key, value := range map[string]int{"calls_per_second": limits.CallsPerSecond, "call_burst": limits.CallBurst} {
+		if value < 0 {
+			problems.Add(at.At(key), "can't be negative")
+		}
+	}
+	for key, value := range map[string]int64{
+		"concurrent_calls":  int64(limits.ConcurrentCalls),
+		"pending_approvals": int64(limits.PendingApprovals),
+		"result_bytes":      limits.ResultBytes,
+	} {
+		if value < 1 {
+			problems.Add(at.At(key), "must be at least 1")
+		}
+	}
+	if limits.CallBurst == 0 {
+		limits.CallBurst = 5 * limits.CallsPerSecond
+	}
+	if at.At("default_wait").node != nil && limits.DefaultWait > limits.MaxWait {
+		problems.Add(at.At("default_wait"), "can't be longer than limits.max_wait, which is %s", limits.MaxWait)
+	}
+	limits.DefaultWait = min(limits.DefaultWait, limits.MaxWait)
+}
+
+func checkURL(problems *Problems, at Place, text string) {
+	if parsed, err := url.Parse(text); text != "" && (err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https") {
+		problems.Add(at, "must be a URL that starts with http:// or https://")
+	}
+}
+
+func checkName(problems *Problems, at Place, name string) {
+	if !simpleName.MatchString(name) {
+		problems.Add(at, "a name has up to 64 letters, digits and . _ @ + -, and starts with a letter or a digit")
+	}
+}

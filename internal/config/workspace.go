@@ -1,0 +1,89 @@
+package config
+
+import (
+	"encoding/json"
+
+	"github.com/gatehouse/gatehouse/internal/address"
+	"github.com/gatehouse/gatehouse/internal/backends/httpapi"
+	"github.com/gatehouse/gatehouse/internal/backends/mcpupstream"
+	"github.com/gatehouse/gatehouse/internal/verb"
+)
+
+// Owner is the person that every workspace has from its first start, and that
+// commands act as when they find the gateway through its data directory.
+const Owner = "owner"
+
+// Workspace is one tenant's settings.
+type Workspace struct {
+	Name       string                     `yaml:"-"`
+	People     map[string]Person          `yaml:"people"`
+	Recipients []address.Pattern          `yaml:"recipients" doc:"Who may be a recipient, besides people who are allowlisted or above: email:*@example.com."`
+	Resources  map[string]string          `yaml:"resources" doc:"The outside ids that this workspace may touch, by alias."`
+	Context    map[string]json.RawMessage `yaml:"context" doc:"Values that verbs can have put in."`
+	Verbs      map[string]VerbRules       `yaml:"verbs" doc:"Overrides for built-in verbs, with the keys of an upstream's verbs from side_effect to timeout."`
+	Upstreams  map[string]Upstream        `yaml:"upstreams"`
+	Profiles   map[string]Profile         `yaml:"profiles"`
+	Approvals  Approvals                  `yaml:"approvals"`
+
+	// Place is where in the file the workspace is.
+	Place Place `yaml:"-"`
+}
+
+// Person is someone whom the settings declare.
+type Person struct {
+	Role      verb.Role `yaml:"role" doc:"blocked, unknown, allowlisted, member (the default) or admin."`
+	Operator  bool      `yaml:"operator" doc:"Allows host-wide things: reload, drain and metrics."`
+	Addresses []string  `yaml:"addresses" doc:"Where the person is reached: email:lead@example.com."`
+}
+
+// Upstream is an MCP server or an HTTP API behind the gateway.
+type Upstream struct {
+	MCP     *mcpupstream.Settings   `yaml:"mcp"`
+	HTTP    *httpapi.Settings       `yaml:"http"`
+	Timeout Duration                `yaml:"timeout" doc:"How long one call may take. 50s by default."`
+	Audit   *AuditFields            `yaml:"audit" doc:"The arguments that audit keeps in clear for all its verbs, or all."`
+	Verbs   map[string]UpstreamVerb `yaml:"verbs"`
+}
+
+// VerbRules override what a verb says of itself.
+type VerbRules struct {
+	SideEffect           verb.SideEffect   `yaml:"side_effect" doc:"read or write. By default from the tool's annotations, or read for a GET."`
+	Destructive          *bool             `yaml:"destructive" doc:"Whether @destructive selects it. A write is destructive unless something says otherwise."`
+	MinRole              verb.Role         `yaml:"min_role" doc:"The lowest role that may call it. member by default."`
+	RequiresConfirmation *bool             `yaml:"requires_confirmation" doc:"Marks its audit rows, and makes @confirm select it. It holds nothing by itself."`
+	Audit                *AuditFields      `yaml:"audit" doc:"The arguments that audit keeps in clear, or all."`
+	AuditSlug            string            `yaml:"audit_slug" doc:"Its name in activity_logs. The verb's name by default."`
+	Context              map[string]string `yaml:"context" doc:"Argument to context value, or to workspace, person or thread. It is put in, and hidden from the agent."`
+	Recipients           map[string]string `yaml:"recipients" doc:"Argument to medium. Each address in it must be an allowed recipient."`
+	Resources            []string          `yaml:"resources" doc:"Arguments that must be a mapped resource's alias or id."`
+	Summary              string            `yaml:"summary" doc:"What the agent is told that it does."`
+	Timeout              Duration          `yaml:"timeout" doc:"How long one call may take."`
+}
+
+// UpstreamVerb overrides an MCP server's tool, or declares an HTTP API's verb.
+type UpstreamVerb struct {
+	VerbRules `yaml:",inline"`
+	Request   string          `yaml:"request" doc:"HTTP only: GET /invoices/{id}. Other arguments are the query for GET and DELETE, else a JSON body."`
+	Input     json.RawMessage `yaml:"input" doc:"HTTP only: the JSON Schema of its arguments."`
+}
+
+// AuditFields is a list of arguments, or the word "all".
+type AuditFields struct {
+	All   bool
+	Names []string
+}
+
+// Approvals says who decides, and how long a call waits for them.
+type Approvals struct {
+	Wait     *Duration         `yaml:"wait" doc:"How long a held call waits before it answers approval_pending. 20s by default."`
+	Policies map[string]Policy `yaml:"policies"`
+}
+
+// Policy names who may decide an approval.
+type Policy struct {
+	Approvers []string `yaml:"approvers" doc:"People, or a role and above: @admin, the default."`
+	TTL       Duration `yaml:"ttl" doc:"How long an approval stays open. 24h by default."`
+}
+
+// CallerContext names the context values that come from the binding.
+var CallerContext = []string{"workspace", "person", "thread"}

@@ -1,0 +1,66 @@
+package verb
+
+import (
+	"strings"
+
+	"github.com/tidwall/match"
+)
+
+// Selector picks verbs: a name in either form, a glob, or a class such as
+// @read. With a leading "!" it takes them away instead.
+type Selector string
+
+// Classes are the selectors that pick by what a verb does.
+var Classes = []string{"@read", "@write", "@destructive", "@confirm"}
+
+// Pattern returns the selector without its "!", and whether it had one.
+func (s Selector) Pattern() (pattern string, subtracts bool) {
+	return strings.CutPrefix(string(s), "!")
+}
+
+// IsName reports whether the selector picks one verb by name.
+func (s Selector) IsName() bool {
+	pattern, _ := s.Pattern()
+	return !strings.HasPrefix(pattern, "@") && !match.IsPattern(pattern)
+}
+
+// Matches reports whether the selector's pattern covers spec.
+func (s Selector) Matches(spec *Spec) bool {
+	pattern, _ := s.Pattern()
+	switch pattern {
+	case "@read":
+		return spec.SideEffect == Read
+	case "@write":
+		return spec.SideEffect == Write
+	case "@destructive":
+		return spec.Destructive
+	case "@confirm":
+		return spec.RequiresConfirmation
+	}
+	return match.Match(spec.Name, pattern) || match.Match(spec.Tool(), pattern) ||
+		spec.Original != "" && match.Match(spec.Original, pattern)
+}
+
+// Selectors is a list whose order doesn't matter: a subtraction always wins.
+type Selectors []Selector
+
+// Select reports whether the list picks spec.
+func (list Selectors) Select(spec *Spec) bool { return list.pick(spec, false) }
+
+// Admit is Select for a list that grants verbs, which one that needs separate
+// admission must name.
+func (list Selectors) Admit(spec *Spec) bool { return list.pick(spec, spec.Admission == Separate) }
+
+func (list Selectors) pick(spec *Spec, onlyByName bool) bool {
+	picked := false
+	for _, selector := range list {
+		if !selector.Matches(spec) {
+			continue
+		}
+		if _, subtracts := selector.Pattern(); subtracts {
+			return false
+		}
+		picked = picked || !onlyByName || selector.IsName()
+	}
+	return picked
+}

@@ -1,0 +1,191 @@
+package model
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/oklog/ulid/v2"
+)
+
+// Outcome is where an execution stands.
+type Outcome string
+
+const (
+	OutcomeOK      Outcome = "ok"
+	OutcomeError   Outcome = "error"
+	OutcomeDenied  Outcome = "denied"
+	OutcomeHeld    Outcome = "held"
+	OutcomeRunning Outcome = "running"
+	OutcomeUnknown Outcome = "unknown"
+)
+
+// Outcomes lists them all.
+var Outcomes = []Outcome{OutcomeOK, OutcomeError, OutcomeDenied, OutcomeHeld, OutcomeRunning, OutcomeUnknown}
+
+// ExecutionKind says what an execution records.
+type ExecutionKind string
+
+const (
+	// CallExecution is a call of a verb.
+	CallExecution ExecutionKind = "call"
+	// ChangeExecution is a change to tokens, roles or settings.
+	ChangeExecution ExecutionKind = "change"
+)
+
+// Execution is one audit row. The views activity_logs, verb_spans and
+// skill_executions each show a side of it. Args are already redacted.
+type Execution struct {
+	ID                   string
+	Workspace            string
+	Kind                 ExecutionKind
+	At                   time.Time
+	Person               string
+	Thread               string
+	Binding              string
+	Parent               string
+	Via                  string
+	Verb                 string
+	AuditSlug            string
+	SideEffect           string
+	RequiresConfirmation bool
+	Args                 string
+	Destination          string
+	Outcome              Outcome
+	Code                 string
+	// Stage is where the call was refused or failed.
+	Stage       string
+	ResultBytes int64
+	DurationUS  int64 `gorm:"column:duration_us"`
+	Replay      bool
+	ApprovalID  string
+	DecidedBy   string
+	// The claim is set while a direct call's intent awaits its outcome. An
+	// approved call's claim is on its approval.
+	ClaimProcess  string
+	ClaimDeadline *time.Time
+}
+
+// NewExecutionID returns an id that sorts after this process's earlier ones.
+func NewExecutionID(at time.Time) string {
+	return executionID(ulid.MustNew(ulid.Timestamp(at), ulid.DefaultEntropy()))
+}
+
+func executionID(id ulid.ULID) string { return "exe_" + strings.ToLower(id.String()) }
+
+// rowsPerStatement keeps a statement within both databases' limits on parameters.
+const rowsPerStatement = 256
+
+// These are in the order of Execution.values; the changing ones come last.
+var (
+	fixedExecutionColumns = []string{"id", "workspace", "kind", "at", "person", "thread", "binding", "parent", "via", "verb",
+		"audit_slug", "side_effect", "requires_confirmation", "args", "destination"}
+	changingExecutionColumns = []string{"outcome", "code", "stage", "result_bytes", "duration_us", "replay", "approval_id",
+		"decided_by", "claim_process", "claim_deadline"}
+)
+
+func (e *Execution) values(into []any) []any {
+	var deadline any
+	if e.ClaimDeadline != nil {
+		deadline = *e.ClaimDeadline
+	}
+	return append(into, e.ID, e.Workspace, string(e.Kind), e.At, e.Person, e.Thread, e.Binding, e.Parent, e.Via, e.Verb,
+		e.AuditSlug, e.SideEffect, e.RequiresConfirmation, e.Args, e.Destination,
+		string(e.Outcome), e.Code, e.Stage, e.ResultBytes, e.DurationUS, e.Replay, e.ApprovalID,
+		e.DecidedBy, e.ClaimProcess, deadline)
+}
+
+// SaveExecutions inserts rows, or moves them on, in one commit. No id may come
+// twice. Every call passes through here, so it goes around gorm's reflection.
+func (s *Store) SaveExecutions(ctx context.Context, rows ...*Execution) error {
+	return s.InTx(ctx, func(ctx context.Context) error {
+		tx := txOf(ctx).db.Statement.ConnPool.(*sql.Tx)
+		if s.Shared() {
+			return saveInBulk(ctx, tx, rows)
+		}
+		// The driver starts a goroutine for each statement that can be cancelled.
+		ctx = context.WithoutCancel(ctx)
+		save := tx.StmtContext(ctx, s.saveExecution)
+		var values []any
+		for _, row := range rows {
+			values = row.values(values[:0])
+			if _, err := save.ExecContext(ctx, values...); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// saveInBulk spares PostgreSQL a round trip for each row.
+func saveInBulk(ctx context.Context, tx *sql.Tx, rows []*Execution) error {
+	for chunk := range slices.Chunk(rows, rowsPerStatement) {
+		var values []any
+		for _, row := range chunk {
+			values = row.values(values)
+		}
+		if _, err := tx.ExecContext(ctx, saveExecutionsSQL(len(chunk), func(n int) string { return "$" + strconv.Itoa(n) }), values...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func saveExecutionsSQL(rows int, placeholder func(n int) string) string {
+	columns := slices.Concat(fixedExecutionColumns, changingExecutionColumns)
+	tuples := make([]string, rows)
+	for row := range tuples {
+		placeholders := make([]string, len(columns))
+		for column := range columns {
+			placeholders[column] = placeholder(row*len(columns) + column + 1)
+		}
+		tuples[row] = "(" + strings.Join(placeholders, ",") + ")"
+	}
+	updates := make([]string, len(changingExecutionColumns))
+	for i, column := range changingExecutionColumns {
+		updates[i] = column + " = excluded." + column
+	}
+	return "INSERT INTO executions (" + strings.Join(columns, ",") + ") VALUES " + strings.Join(tuples, ",") +
+		" ON CONFLICT (id) DO UPDATE SET " + strings.Join(updates, ",")
+}
+
+// FollowApproval moves the rows of every call that waits on an approval to
+// state's outcome, code, stage and decider. The row that filed it also takes
+// state's duration and result size.
+func (s *Store) FollowApproval(ctx context.Context, approval *Approval, state Execution) error {
+	err := s.write(ctx).Model(&Execution{}).Where("approval_id <> '' AND approval_id = ?", approval.ID).
+		Select("outcome", "code", "stage", "decided_by").Updates(state).Error
+	if err != nil || state.DurationUS == 0 {
+		return err
+	}
+	return s.write(ctx).Model(&Execution{ID: approval.Execution}).Select("duration_us", "result_bytes").Updates(state).Error
+}
+
+// AbandonExecutions marks as unknown each direct call, and its operation,
+// whose claim has lapsed: its process has ended or its deadline has passed.
+func (s *Store) AbandonExecutions(ctx context.Context, code string) error {
+	lapsed := "outcome <> 'ok' AND outcome = 'running' AND claim_process <> '' AND " + claimLapsed
+	var ids []string
+	if err := s.read(ctx).Model(&Execution{}).Where(lapsed, Now()).Pluck("id", &ids).Error; err != nil {
+		return err
+	}
+	for _, id := range ids {
+		err := s.InTx(ctx, func(ctx context.Context) error {
+			marked := s.write(ctx).Model(&Execution{ID: id}).Where(lapsed, Now()).Updates(Execution{Outcome: OutcomeUnknown, Code: code})
+			if marked.Error != nil || marked.RowsAffected == 0 {
+				return marked.Error
+			}
+			return s.EndOperation(ctx, id, OutcomeUnknown, nil)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// claimLapsed takes the time now.
+const claimLapsed = "(claim_deadline < ? OR claim_process NOT IN (" + aliveProcesses + "))"

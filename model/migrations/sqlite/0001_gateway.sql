@@ -1,0 +1,216 @@
+-- +goose Up
+
+-- One row: what every process of a gateway must agree on.
+CREATE TABLE gateway (
+    id                INTEGER PRIMARY KEY CHECK (id = 1),
+    uid               TEXT NOT NULL,
+    epoch             INTEGER NOT NULL DEFAULT 0,
+    settings_revision INTEGER NOT NULL DEFAULT 0,
+    settings_digest   TEXT NOT NULL DEFAULT '',
+    settings_source   BLOB,
+    authority_version INTEGER NOT NULL DEFAULT 0,
+    catalog_version   INTEGER NOT NULL DEFAULT 0,
+    temporal_id       TEXT NOT NULL DEFAULT ''
+);
+INSERT INTO gateway (id, uid) VALUES (1, lower(hex(randomblob(4))));
+
+CREATE TABLE processes (
+    id         TEXT PRIMARY KEY,
+    kind       TEXT NOT NULL,
+    host       TEXT NOT NULL,
+    pid        INTEGER NOT NULL,
+    lock_key   INTEGER NOT NULL,
+    started_at DATETIME NOT NULL
+);
+
+CREATE TABLE people (
+    workspace TEXT NOT NULL,
+    name      TEXT NOT NULL,
+    role      TEXT NOT NULL,
+    operator  BOOLEAN NOT NULL,
+    declared  BOOLEAN NOT NULL,
+    PRIMARY KEY (workspace, name)
+);
+
+CREATE TABLE addresses (
+    workspace TEXT NOT NULL,
+    address   TEXT NOT NULL,
+    person    TEXT NOT NULL,
+    declared  BOOLEAN NOT NULL,
+    PRIMARY KEY (workspace, address),
+    FOREIGN KEY (workspace, person) REFERENCES people (workspace, name) ON DELETE CASCADE
+);
+
+CREATE TABLE threads (
+    id         TEXT PRIMARY KEY,
+    workspace  TEXT NOT NULL,
+    last_seq   INTEGER NOT NULL,
+    created_at DATETIME NOT NULL
+);
+
+CREATE TABLE thread_records (
+    thread    TEXT NOT NULL REFERENCES threads (id),
+    seq       INTEGER NOT NULL,
+    workspace TEXT NOT NULL,
+    at        DATETIME NOT NULL,
+    kind      TEXT NOT NULL,
+    author    TEXT NOT NULL,
+    body      TEXT NOT NULL,
+    PRIMARY KEY (thread, seq)
+);
+
+CREATE TABLE bindings (
+    id               TEXT PRIMARY KEY,
+    workspace        TEXT NOT NULL,
+    kind             TEXT NOT NULL,
+    token_hash       BLOB UNIQUE,
+    person           TEXT NOT NULL,
+    thread           TEXT NOT NULL REFERENCES threads (id),
+    profile          TEXT NOT NULL,
+    ceiling          TEXT NOT NULL,
+    label            TEXT NOT NULL,
+    attempt          TEXT NOT NULL,
+    epoch            INTEGER NOT NULL,
+    renewal_seconds  INTEGER NOT NULL,
+    created_at       DATETIME NOT NULL,
+    expires_at       DATETIME,
+    revoked_at       DATETIME
+);
+CREATE INDEX bindings_by_workspace ON bindings (workspace, created_at);
+CREATE UNIQUE INDEX bindings_direct ON bindings (workspace, person, profile) WHERE kind = 'direct';
+
+-- Ids sort by time, so every index that ends in id is also in time order.
+CREATE TABLE executions (
+    id                    TEXT PRIMARY KEY,
+    workspace             TEXT NOT NULL,
+    kind                  TEXT NOT NULL,
+    at                    DATETIME NOT NULL,
+    person                TEXT NOT NULL,
+    thread                TEXT NOT NULL,
+    binding               TEXT NOT NULL,
+    parent                TEXT NOT NULL,
+    via                   TEXT NOT NULL,
+    verb                  TEXT NOT NULL,
+    audit_slug            TEXT NOT NULL,
+    side_effect           TEXT NOT NULL,
+    requires_confirmation BOOLEAN NOT NULL,
+    args                  TEXT NOT NULL,
+    destination           TEXT NOT NULL,
+    outcome               TEXT NOT NULL,
+    code                  TEXT NOT NULL,
+    stage                 TEXT NOT NULL,
+    result_bytes          INTEGER NOT NULL,
+    duration_us           INTEGER NOT NULL,
+    replay                BOOLEAN NOT NULL,
+    approval_id           TEXT NOT NULL,
+    decided_by            TEXT NOT NULL,
+    claim_process         TEXT NOT NULL,
+    claim_deadline        DATETIME
+) WITHOUT ROWID;
+CREATE INDEX executions_by_verb ON executions (verb, id);
+CREATE INDEX executions_by_person ON executions (person, id);
+CREATE INDEX executions_by_thread ON executions (thread, id);
+CREATE INDEX executions_by_outcome ON executions (outcome, id) WHERE outcome <> 'ok';
+CREATE INDEX executions_by_approval ON executions (approval_id) WHERE approval_id <> '';
+CREATE INDEX executions_by_parent ON executions (parent) WHERE parent <> '';
+
+CREATE VIEW activity_logs AS
+SELECT id, workspace, at, person, thread, audit_slug, verb, outcome, code, args, approval_id, decided_by
+FROM executions;
+
+CREATE VIEW verb_spans AS
+SELECT id, parent, workspace, at, duration_us, verb, side_effect, requires_confirmation,
+       args, destination, outcome, code, stage, result_bytes, replay
+FROM executions WHERE kind = 'call';
+
+CREATE VIEW skill_executions AS
+SELECT id, parent, workspace, thread, person, kind, verb, at, duration_us, outcome
+FROM executions WHERE kind <> 'change';
+
+CREATE TABLE operations (
+    workspace   TEXT NOT NULL,
+    thread      TEXT NOT NULL,
+    person      TEXT NOT NULL,
+    key         BLOB NOT NULL,
+    digest      TEXT NOT NULL,
+    execution   TEXT NOT NULL UNIQUE,
+    approval_id TEXT NOT NULL,
+    outcome     TEXT NOT NULL,
+    receipt     BLOB,
+    ended_at    DATETIME,
+    PRIMARY KEY (workspace, thread, person, key)
+);
+CREATE INDEX operations_to_erase ON operations (ended_at) WHERE receipt IS NOT NULL;
+
+CREATE TABLE approvals (
+    id             TEXT PRIMARY KEY,
+    workspace      TEXT NOT NULL,
+    kind           TEXT NOT NULL,
+    state          TEXT NOT NULL,
+    binding        TEXT NOT NULL REFERENCES bindings (id),
+    thread         TEXT NOT NULL,
+    person         TEXT NOT NULL,
+    execution      TEXT NOT NULL,
+    verb           TEXT NOT NULL,
+    policies       TEXT NOT NULL,
+    digest         TEXT NOT NULL,
+    salt           BLOB,
+    fingerprint    TEXT NOT NULL,
+    operation_key  BLOB,
+    proposal       BLOB,
+    receipt        BLOB,
+    code           TEXT NOT NULL,
+    reason         TEXT NOT NULL,
+    created_at     DATETIME NOT NULL,
+    expires_at     DATETIME NOT NULL,
+    decided_by     TEXT NOT NULL,
+    decided_at     DATETIME,
+    decided_via    TEXT NOT NULL,
+    resolved_by    TEXT NOT NULL,
+    claim_process  TEXT NOT NULL,
+    claim_deadline DATETIME,
+    ended_at       DATETIME
+);
+CREATE INDEX approvals_by_state ON approvals (state, created_at);
+CREATE INDEX approvals_by_workspace ON approvals (workspace, created_at);
+CREATE INDEX approvals_by_binding ON approvals (binding, state);
+CREATE INDEX approvals_by_fingerprint ON approvals (fingerprint);
+CREATE INDEX approvals_to_erase ON approvals (ended_at) WHERE proposal IS NOT NULL;
+
+CREATE TABLE wakeups (
+    id     INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind   TEXT NOT NULL,
+    record TEXT NOT NULL
+);
+
+CREATE TABLE upstream_tools (
+    workspace     TEXT NOT NULL,
+    upstream      TEXT NOT NULL,
+    verb          TEXT NOT NULL,
+    backend       TEXT NOT NULL,
+    definition    BLOB NOT NULL,
+    listed        BOOLEAN NOT NULL,
+    class         TEXT NOT NULL,
+    offered_class TEXT NOT NULL,
+    PRIMARY KEY (workspace, upstream, verb)
+);
+
+CREATE TABLE upstream_leases (
+    workspace TEXT NOT NULL,
+    upstream  TEXT NOT NULL,
+    process   TEXT NOT NULL,
+    health    TEXT NOT NULL,
+    problem   TEXT NOT NULL,
+    PRIMARY KEY (workspace, upstream)
+);
+
+-- Rows live only while their call runs.
+CREATE TABLE forwarded_calls (
+    id       TEXT PRIMARY KEY,
+    process  TEXT NOT NULL,
+    state    TEXT NOT NULL,
+    request  BLOB NOT NULL,
+    progress BLOB,
+    reply    BLOB,
+    deadline DATETIME NOT NULL
+);

@@ -1,0 +1,57 @@
+package model
+
+import "context"
+
+// WakeupKind names the workflow that a wake-up is for.
+type WakeupKind string
+
+// ApprovalWakeup is for an approval's workflow.
+const ApprovalWakeup WakeupKind = "approval"
+
+// Wakeup says that a record has changed and its workflow should look at it.
+// It commits with the change, and stays until Temporal has taken it.
+type Wakeup struct {
+	ID     int64
+	Kind   WakeupKind
+	Record string
+}
+
+// Wake adds a wake-up to ctx's transaction.
+func (s *Store) Wake(ctx context.Context, kind WakeupKind, record string) error {
+	if err := s.write(ctx).Create(&Wakeup{Kind: kind, Record: record}).Error; err != nil {
+		return err
+	}
+	return s.notify(ctx, TopicWakeups)
+}
+
+// Wakeups returns the oldest wake-ups.
+func (s *Store) Wakeups(ctx context.Context, limit int) ([]Wakeup, error) {
+	return all[Wakeup](s.read(ctx).Order("id").Limit(limit))
+}
+
+// DeleteWakeups removes those that Temporal has taken.
+func (s *Store) DeleteWakeups(ctx context.Context, ids []int64) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	return s.write(ctx).Delete(&Wakeup{}, ids).Error
+}
+
+// UseTemporal records which Temporal namespace runs the workflows. If that was
+// another one, the new one knows none of them, so every open record is woken.
+func (s *Store) UseTemporal(ctx context.Context, namespaceID string) error {
+	var known string
+	if err := s.read(ctx).Table(gatewayTable).Select("temporal_id").Scan(&known).Error; err != nil || known == namespaceID {
+		return err
+	}
+	return s.InTx(ctx, func(ctx context.Context) error {
+		if err := s.gateway(ctx).Update("temporal_id", namespaceID).Error; err != nil {
+			return err
+		}
+		err := s.write(ctx).Exec("INSERT INTO wakeups (kind, record) SELECT ?, id FROM approvals WHERE state IN ?", ApprovalWakeup, openApprovalStates).Error
+		if err != nil {
+			return err
+		}
+		return s.notify(ctx, TopicWakeups)
+	})
+}
