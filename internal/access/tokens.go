@@ -123,7 +123,9 @@ func (b *Bindings) change(ctx context.Context, by audit.Actor, name, id string, 
 		if err := b.store.LockGateway(ctx); err != nil {
 			return err
 		}
-		record, err = b.store.Binding(ctx, by.Workspace, id)
+		if err = model.ErrNotFound; model.ValidID(id) {
+			record, err = b.store.Binding(ctx, by.Workspace, id)
+		}
 		if errors.Is(err, model.ErrNotFound) || err == nil && record.TokenHash == nil {
 			return verb.Errorf(verb.NotFound, "there is no token with the id %q; `gatehouse token list` shows them", id)
 		} else if err != nil {

@@ -59,12 +59,17 @@ func (a *Approvals) status(ctx context.Context, caller verb.Caller, input status
 	if approval, err = a.await(ctx, approval, timeout); err != nil {
 		return statusOutput{}, verb.Errorf(verb.Unavailable, "the approval could not be read").WithCause(err)
 	}
-	output := statusOutput{ApprovalID: approval.ID, State: approval.State, Code: approval.Code, Reason: explain(approval)}
+	return statusOutput{ApprovalID: approval.ID, State: approval.State, Code: approval.Code, Reason: Explain(approval), Result: ResultOf(approval)}, nil
+}
+
+// ResultOf is the tool result of an approval that was approved and has come to
+// an outcome. For any other it is nil.
+func ResultOf(approval *model.Approval) *verb.Result {
 	switch approval.State {
 	case model.ApprovalApplied, model.ApprovalFailed, model.ApprovalUnknown:
-		output.Result = receiptOf(approval).ToolResult()
+		return receiptOf(approval).ToolResult()
 	}
-	return output, nil
+	return nil
 }
 
 func (a *Approvals) find(ctx context.Context, workspace, id string) (*model.Approval, error) {

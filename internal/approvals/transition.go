@@ -104,7 +104,7 @@ func (a *Approvals) post(ctx context.Context, approval *model.Approval) error {
 	if approval.DecidedBy != "" {
 		text += " (decided by " + approval.DecidedBy + ")"
 	}
-	if why := explain(approval); why != "" {
+	if why := Explain(approval); why != "" {
 		text += ": " + why
 	}
 	_, err := a.Threads.Append(ctx, approval.Workspace, approval.Thread, threads.KindApproval, threads.Gateway,
@@ -112,9 +112,9 @@ func (a *Approvals) post(ctx context.Context, approval *model.Approval) error {
 	return err
 }
 
-// explain is an approval's reason, led by its code where the state alone
+// Explain is an approval's reason, led by its code where the state alone
 // doesn't say what went wrong.
-func explain(approval *model.Approval) string {
+func Explain(approval *model.Approval) string {
 	if approval.State != model.ApprovalFailed {
 		return approval.Reason
 	}

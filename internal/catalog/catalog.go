@@ -33,9 +33,9 @@ type Verb struct {
 
 // Withheld is an upstream's tool that no agent gets.
 type Withheld struct {
-	Upstream string `json:"upstream"`
-	Verb     string `json:"verb"`
-	Reason   string `json:"reason"`
+	Upstream string
+	Verb     string
+	Reason   string
 }
 
 // Offer is what one upstream has.
@@ -128,7 +128,7 @@ func (b *builder) add(upstream string, offered *verb.Spec, rules config.VerbRule
 		b.withhold(upstream, spec, err.Error())
 		return
 	}
-	if mistakes := checkArguments(schema, rules, at); len(mistakes) > 0 {
+	if mistakes := checkArguments(schema, spec.Uses, rules, at); len(mistakes) > 0 {
 		b.Problems = append(b.Problems, mistakes...)
 		b.withhold(upstream, spec, mistakes.Err().Error())
 		return
@@ -142,4 +142,19 @@ func (b *builder) add(upstream string, offered *verb.Spec, rules config.VerbRule
 
 func (b *builder) withhold(upstream string, spec *verb.Spec, reason string) {
 	b.Withheld = append(b.Withheld, Withheld{Upstream: upstream, Verb: spec.Name, Reason: reason})
+}
+
+// Troubles words the problems, and the tools that are withheld for other reasons.
+func (c *Catalog) Troubles() []string {
+	var troubles []string
+	for _, problem := range c.Problems {
+		troubles = append(troubles, problem.Error())
+	}
+	problems := slices.Clone(troubles)
+	for _, withheld := range c.Withheld {
+		if !slices.Contains(problems, withheld.Reason) {
+			troubles = append(troubles, withheld.Verb+" is withheld: "+withheld.Reason)
+		}
+	}
+	return troubles
 }

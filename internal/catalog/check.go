@@ -58,7 +58,7 @@ func (b *builder) checkOverrides(upstream string, tools []*verb.Spec) {
 // it may be there for the tools of tomorrow.
 func (b *builder) checkSelector(at config.Place, selector verb.Selector, restricts bool, known []*verb.Spec) {
 	pattern, _ := selector.Pattern()
-	family := verb.Family(pattern)
+	family := selector.Family()
 	offer, isUpstream := b.offers[family]
 	if !verb.Selector(family).IsName() || offer.Unseen || slices.ContainsFunc(known, selector.Matches) {
 		return
@@ -91,12 +91,15 @@ func (b *builder) guessesAt(name string) []string {
 }
 
 // checkArguments finds the arguments that rules name and the verb lacks.
-func checkArguments(schema *Schema, rules config.VerbRules, at config.Place) config.Problems {
+func checkArguments(schema *Schema, used []string, rules config.VerbRules, at config.Place) config.Problems {
 	var problems config.Problems
 	check := func(at config.Place, argument string) {
 		if !schema.Takes(argument) {
 			problems.Unknown(at, "argument", argument, schema.Arguments)
 		}
+	}
+	for _, argument := range used {
+		check(at.At("request"), argument)
 	}
 	for argument := range rules.Context {
 		check(at.At("context", argument), argument)

@@ -120,7 +120,9 @@ func dispatch(ctx context.Context, call *Judged, execution string, claimDeadline
 		}
 	}()
 	ctx = context.WithValue(ctx, viewKey{}, call.View)
-	result, err := call.Verb.Handler(ctx, &verb.Call{Caller: call.View.Caller, Execution: execution, Args: call.Args, Progress: call.Progress})
+	result, err := call.Verb.Handler(ctx, &verb.Call{
+		Caller: call.View.Caller, Execution: execution, Args: call.Args, Write: call.Verb.SideEffect == verb.Write, Progress: call.Progress,
+	})
 	if err != nil {
 		return failure(call, err)
 	}

@@ -20,6 +20,9 @@ type Call struct {
 	// Args are exactly what the gates judged, with context arguments put in
 	// and resource aliases resolved.
 	Args Args
+	// Write is the verb's side effect as the settings have it, which may differ
+	// from what its backend claims.
+	Write bool
 	// Progress is nil when nobody listens. It doesn't block, and may be called
 	// from any goroutine.
 	Progress func(Progress)

@@ -18,6 +18,12 @@ func (s Selector) Pattern() (pattern string, subtracts bool) {
 	return strings.CutPrefix(string(s), "!")
 }
 
+// Family returns the start of the pattern, which may name an upstream.
+func (s Selector) Family() string {
+	pattern, _ := s.Pattern()
+	return Family(pattern)
+}
+
 // IsName reports whether the selector picks one verb by name.
 func (s Selector) IsName() bool {
 	pattern, _ := s.Pattern()

@@ -50,6 +50,8 @@ type Spec struct {
 
 	// Input and Output are JSON Schemas. Output may be empty.
 	Input, Output json.RawMessage
+	// Uses names the arguments that the handler reads, and so Input must declare.
+	Uses []string
 
 	Admission    Admission
 	MinRole      Role

@@ -1,0 +1,50 @@
+package activities
+
+import (
+	"context"
+	"time"
+
+	"github.com/gatehouse/gatehouse/model"
+)
+
+// ApprovalStatus is as much of an approval as its workflow needs.
+type ApprovalStatus struct {
+	Workspace string              `json:"workspace"`
+	Verb      string              `json:"verb"`
+	State     model.ApprovalState `json:"state"`
+	ExpiresAt time.Time           `json:"expires_at"`
+	// ClaimDeadline is set once its effect may have started.
+	ClaimDeadline *time.Time `json:"claim_deadline,omitempty"`
+}
+
+// LoadApproval reads where an approval stands.
+func (a *Activities) LoadApproval(ctx context.Context, id string) (ApprovalStatus, error) {
+	if !model.ValidID(id) {
+		return ApprovalStatus{}, discreet(ctx, model.ErrNotFound)
+	}
+	approval, err := a.Gateway.Store.ApprovalByID(ctx, id)
+	if err != nil {
+		return ApprovalStatus{}, discreet(ctx, err)
+	}
+	return ApprovalStatus{
+		Workspace: approval.Workspace, Verb: approval.Verb, State: approval.State,
+		ExpiresAt: approval.ExpiresAt, ClaimDeadline: approval.ClaimDeadline,
+	}, nil
+}
+
+// ExpireApproval ends an approval whose time is up.
+func (a *Activities) ExpireApproval(ctx context.Context, id string) error {
+	return discreet(ctx, a.Gateway.Approvals.Expire(ctx, id))
+}
+
+// ApplyApproval claims and runs an approved effect. Losing touch with Temporal
+// doesn't interrupt it, since that would make its outcome unknown.
+func (a *Activities) ApplyApproval(ctx context.Context, id string) error {
+	defer heartbeat(ctx)()
+	return discreet(ctx, a.Gateway.Approvals.Apply(context.WithoutCancel(ctx), id))
+}
+
+// GiveUpApproval fails an approved approval that could not be started.
+func (a *Activities) GiveUpApproval(ctx context.Context, id string) error {
+	return discreet(ctx, a.Gateway.Approvals.GiveUp(ctx, id))
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gatehouse/gatehouse/internal/api"
+	"github.com/gatehouse/gatehouse/model"
+)
+
+func (o *options) approvalsCommand() *cobra.Command {
+	show := action("show ID", "Show exactly what an approval would do, and what came of it", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
+		path, err := recordPath("approvals", args[0])
+		if err != nil {
+			return err
+		}
+		approval, err := get[api.Approval](ctx, o, path, nil)
+		return report(o, approval, err, showApproval)
+	})
+	return group("approvals", "See and decide what waits for a person", o.approvalsListCommand(), show,
+		o.decisionCommand("approve", "Approve it, so that it runs once"), o.decisionCommand("deny", "Deny it"), o.resolveCommand())
+}
+
+func (o *options) approvalsListCommand() *cobra.Command {
+	var state string
+	command := action("list", "List approvals, newest first", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+		if err := checkOneOf("--state", state, model.ApprovalStates); err != nil {
+			return err
+		}
+		approvals, err := get[[]api.Approval](ctx, o, "/approvals", map[string]string{"state": state})
+		return report(o, approvals, err, func(approvals []api.Approval) {
+			table(approvals, "There are no such approvals.", "ID,STATE,VERB,PERSON,ASKED,EXPIRES,DECIDED BY", func(a api.Approval) []string {
+				return []string{a.ID, a.State, a.Verb, a.Person, localTime(a.CreatedAt), localTime(a.ExpiresAt), a.DecidedBy}
+			})
+		})
+	})
+	command.Flags().StringVar(&state, "state", "", "only those in this `state`: "+joined(model.ApprovalStates))
+	return command
+}
+
+func showApproval(a api.Approval) {
+	rows := [][]string{
+		{"Approval:", a.ID}, {"State:", a.State}, {"Verb:", a.Verb},
+		{"Asked:", fmt.Sprintf("%s, for %s, by the token %s in the thread %s", localTime(a.CreatedAt), a.Person, a.Binding, a.Thread)},
+		{"Expires:", localTime(a.ExpiresAt)}, {"Policy:", strings.Join(a.Policies, " and ")}, {"Digest:", a.Digest},
+	}
+	if a.DecidedAt != nil {
+		rows = append(rows, []string{"Decided:", fmt.Sprintf("%s, by %s, via %s", localTime(*a.DecidedAt), a.DecidedBy, a.DecidedVia)})
+	}
+	if a.Reason != "" {
+		rows = append(rows, []string{"Reason:", a.Reason})
+	}
+	columns(rows)
+	if a.Erased {
+		fmt.Println("\nIts arguments and result have been erased.")
+		return
+	}
+	fmt.Println("\nProposal:")
+	printJSON(a.Proposal)
+	if a.Result != nil {
+		fmt.Println("\nResult:")
+		printJSON(a.Result)
+	}
+}
+
+func (o *options) decisionCommand(name, short string) *cobra.Command {
+	var decision api.Decision
+	command := action(name+" ID", short, cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
+		return o.changeApproval(ctx, args[0], name, decision)
+	})
+	command.Flags().StringVar(&decision.Digest, "digest", "", "refuse unless the approval has this `digest`")
+	if name == "deny" {
+		command.Flags().StringVar(&decision.Reason, "reason", "", "the `text` that the agent is told")
+	}
+	return command
+}
+
+func (o *options) resolveCommand() *cobra.Command {
+	var applied, failed bool
+	command := action("resolve ID", "Record what you found out about an unknown one; nothing is run", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
+		if applied == failed {
+			return usagef("give either --applied or --failed")
+		}
+		state := model.ApprovalFailed
+		if applied {
+			state = model.ApprovalApplied
+		}
+		return o.changeApproval(ctx, args[0], "resolve", api.Resolution{State: string(state)})
+	})
+	command.Flags().BoolVar(&applied, "applied", false, "it took effect")
+	command.Flags().BoolVar(&failed, "failed", false, "it did not")
+	return command
+}
+
+func (o *options) changeApproval(ctx context.Context, id, change string, input any) error {
+	path, err := recordPath("approvals", id, change)
+	if err != nil {
+		return err
+	}
+	approval, err := post[api.Approval](ctx, o, path, input)
+	return report(o, approval, err, func(a api.Approval) { fmt.Printf("%s (%s) is %s.\n", a.ID, a.Verb, a.State) })
+}
+
+// checkOneOf accepts a flag that wasn't given.
+func checkOneOf[T ~string](flag, value string, valid []T) error {
+	if value != "" && !slices.Contains(valid, T(value)) {
+		return usagef("%s is one of %s; not %q", flag, joined(valid), value)
+	}
+	return nil
+}
+
+func joined[T ~string](values []T) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(values), "[]"), " ", ", ")
+}

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/gatehouse/gatehouse/internal/api"
+	"github.com/gatehouse/gatehouse/internal/verb"
+)
+
+func (o *options) upstreamsCommand() *cobra.Command {
+	list := action("list", "Show each upstream's health, and its changed and withheld tools", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+		upstreams, err := get[[]api.Upstream](ctx, o, "/upstreams", nil)
+		return report(o, upstreams, err, o.showUpstreams)
+	})
+	accept := action("accept NAME", "Let an upstream's tools have the looser classes that they now claim", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
+		path, err := recordPath("upstreams", args[0], "accept")
+		if err != nil {
+			return err
+		}
+		changes, err := post[[]api.ToolChange](ctx, o, path, nil)
+		return report(o, changes, err, func(changes []api.ToolChange) {
+			table(changes, "There were no changes to accept.", "VERB,WAS,IS NOW", func(c api.ToolChange) []string { return []string{c.Verb, c.From, c.To} })
+		})
+	})
+	return group("upstreams", "Show the upstreams' health, and accept changes to their tools", list, accept)
+}
+
+func (o *options) showUpstreams(upstreams []api.Upstream) {
+	table(upstreams, "There are no upstreams in the settings.", "NAME,KIND,HEALTH,TOOLS,CHANGED,WITHHELD", func(u api.Upstream) []string {
+		return []string{u.Name, u.Kind, u.Health, strconv.Itoa(u.Tools), strconv.Itoa(len(u.Changed)), strconv.Itoa(len(u.Withheld))}
+	})
+	for _, u := range upstreams {
+		if u.Error != "" {
+			fmt.Printf("\n%s is failing: %s\n", u.Name, printable(u.Error, true))
+		}
+		for _, withheld := range u.Withheld {
+			fmt.Printf("\n%s is withheld: %s\n", withheld.Verb, printable(withheld.Reason, true))
+		}
+		for _, change := range u.Changed {
+			fmt.Printf("\n%s now claims to be a %s, and stays %s until `%s`\n", change.Verb, change.To, change.From, o.hint("upstreams", "accept", u.Name))
+		}
+	}
+}
+
+func (o *options) verbsCommand() *cobra.Command {
+	var profile string
+	command := action("verbs", "Show what a profile gets, and what of it is held for approval", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+		verbs, err := get[[]api.Verb](ctx, o, "/verbs", map[string]string{"profile": profile})
+		return report(o, verbs, err, func(verbs []api.Verb) {
+			table(verbs, "", "VERB,TOOL,EFFECT,ROLE,HELD", func(v api.Verb) []string {
+				if v.Destructive {
+					v.SideEffect += ", destructive"
+				}
+				return []string{v.Name, v.Tool, v.SideEffect, v.MinRole, yes(v.Held)}
+			})
+		})
+	})
+	command.Flags().StringVar(&profile, "profile", "default", "the `profile`")
+	return command
+}
+
+func (o *options) callCommand() *cobra.Command {
+	var call api.Call
+	var key string
+	var command *cobra.Command
+	command = action("call VERB [JSON]", "Make one call through the executor; a JSON of - is read from stdin", cobra.RangeArgs(1, 2), func(ctx context.Context, args []string) error {
+		if call.Verb = args[0]; len(args) == 2 {
+			call.Arguments = args[1]
+		}
+		if call.Arguments == "-" {
+			text, err := io.ReadAll(transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop)))
+			if err != nil {
+				return err
+			}
+			call.Arguments = string(text)
+		}
+		if command.Flags().Changed("operation-key") {
+			call.OperationKey = &key
+		}
+		result, err := post[verb.Result](ctx, o, "/calls", call)
+		if err = report(o, result, err, showResult); err == nil && result.IsError {
+			return errReported
+		}
+		return err
+	})
+	command.Flags().StringVar(&call.Profile, "profile", "default", "the `profile` to call under")
+	command.Flags().StringVar(&key, "operation-key", "", "a `key` that makes a write safe to repeat")
+	return command
+}
+
+func showResult(result verb.Result) {
+	if result.StructuredContent != nil && !result.IsError {
+		printJSON(result.StructuredContent)
+		return
+	}
+	texts := result.Texts()
+	for _, text := range texts {
+		fmt.Println(printable(text, true))
+	}
+	if others := len(result.Content) - len(texts); others > 0 {
+		say("The result has %d more items that aren't text; --json shows them.", others)
+	}
+}

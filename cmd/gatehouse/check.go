@@ -1,0 +1,51 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gatehouse/gatehouse/internal/gateway"
+)
+
+func (o *options) checkCommand() *cobra.Command {
+	var file string
+	command := action("check", "Validate the settings, and say which verbs will be held", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+		// Upstreams that it started must be stopped too.
+		ctx, forgetSignals := untilSignalled(ctx)
+		defer forgetSignals()
+		p, err := o.loadProcess(file)
+		if err != nil {
+			return err
+		}
+		if _, err := p.settings.Workspace(o.workspace); o.workspace != "" && err != nil {
+			return err
+		}
+		checked, err := gateway.Check(ctx, p.settings, version)
+		if err != nil {
+			return err
+		}
+		checked.Profiles = slices.DeleteFunc(checked.Profiles, func(p gateway.ProfileReport) bool { return o.workspace != "" && p.Workspace != o.workspace })
+		warn(checked.Warnings)
+		say("%s: valid.", cmp.Or(p.settings.File, "No settings file, so the defaults"))
+		return report(o, checked, nil, func(checked *gateway.Report) {
+			table(checked.Profiles, "", "WORKSPACE,PROFILE,VERBS,POLICY,HELD FOR APPROVAL", func(p gateway.ProfileReport) []string {
+				return []string{p.Workspace, p.Profile, strconv.Itoa(p.Verbs), p.Policy, cmp.Or(strings.Join(p.Held, ", "), "nothing")}
+			})
+		})
+	})
+	command.Long = "Validates the settings, and says which verbs each profile will hold for a person.\n" +
+		"It connects to each MCP upstream, starting those that are commands, to check the names of their tools and arguments."
+	configFlag(command, &file)
+	return command
+}
+
+func warn(warnings []string) {
+	for _, warning := range warnings {
+		say("warning: %s", printable(warning, true))
+	}
+}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+	"unicode/utf16"
+)
+
+// say writes a message. Only what was asked for goes to stdout.
+func say(format string, args ...any) { _, _ = fmt.Fprintf(os.Stderr, format+"\n", args...) }
+
+// report prints value as JSON with --json, and otherwise has show print it.
+func report[T any](o *options, value T, err error, show func(T)) error {
+	if err != nil {
+		return err
+	}
+	if !o.json {
+		show(value)
+		return nil
+	}
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// table prints a row for each item, or says that there are none.
+func table[T any](items []T, none, header string, row func(T) []string) {
+	if len(items) == 0 {
+		say("%s", none)
+		return
+	}
+	rows := [][]string{strings.Split(header, ",")}
+	for _, item := range items {
+		rows = append(rows, row(item))
+	}
+	columns(rows)
+}
+
+func columns(rows [][]string) {
+	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	for _, cells := range rows {
+		for i, cell := range cells {
+			cells[i] = printable(cell, false)
+		}
+		_, _ = fmt.Fprintln(w, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+	}
+	_ = w.Flush()
+}
+
+// printable writes as \uXXXX whatever could move a terminal's cursor, or hide or
+// reorder text: what a person reads must be what an agent or a tool said.
+func printable(text string, keepLines bool) string {
+	var out strings.Builder
+	for _, r := range text {
+		invisible := unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+		if unicode.IsPrint(r) && !invisible || keepLines && (r == '\n' || r == '\t') {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	return out.String()
+}
+
+func printJSON(raw json.RawMessage) {
+	var indented bytes.Buffer
+	if json.Indent(&indented, raw, "", "  ") != nil {
+		indented.Write(raw)
+	}
+	fmt.Println(printable(indented.String(), true))
+}
+
+func localTime(t time.Time) string { return t.Local().Format(time.DateTime) }
+
+func yes(b bool) string {
+	if b {
+		return "yes"
+	}
+	return "no"
+}
+
+var shellSafe = regexp.MustCompile(`^[A-Za-z0-9_@%+=:,./-]+$`)
+
+// shellLine is a command as a person could paste it.
+func shellLine(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if quoted[i] = word; !shellSafe.MatchString(word) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+// hint is another gatehouse command, called as this one was and on the same data.
+func (o *options) hint(words ...string) string {
+	if o.data != "" {
+		words = append(words, "--data", o.data)
+	}
+	if o.workspace != "" {
+		words = append(words, "--workspace", o.workspace)
+	}
+	return shellLine(append([]string{os.Args[0]}, words...)...)
+}

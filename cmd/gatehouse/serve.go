@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/datadir"
+	"github.com/gatehouse/gatehouse/server"
+)
+
+func configFlag(command *cobra.Command, into *string) {
+	command.Flags().StringVar(into, "config", "", "the settings `file` (default: "+config.FileName+" in the data directory, if there is one)")
+}
+
+func (o *options) serveCommand() *cobra.Command {
+	var file, listen string
+	var noWorker bool
+	command := action("serve", "Run the gateway", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+		return o.serve(ctx, file, listen, !noWorker)
+	})
+	configFlag(command, &file)
+	command.Flags().StringVar(&listen, "listen", "", "the `address` to listen on, instead of the setting")
+	command.Flags().BoolVar(&noWorker, "no-worker", false, "leave workflows to separate worker processes")
+	return command
+}
+
+func (o *options) serve(ctx context.Context, file, listen string, withWorker bool) (err error) {
+	stopped, forgetSignals := untilSignalled(ctx)
+	defer forgetSignals()
+	p, err := o.loadProcess(file)
+	if err != nil {
+		return err
+	}
+	if !withWorker {
+		if err := p.needCluster("serve --no-worker"); err != nil {
+			return err
+		}
+	}
+	if listen == "" {
+		listen = p.settings.Listen
+	}
+	if _, err := config.ParseListen(listen); err != nil {
+		return fmt.Errorf("--listen: %w", err)
+	}
+	release, err := p.dir.Hold()
+	if err != nil {
+		return err
+	}
+	defer release()
+	listener, err := server.Listen(listen, lastPort(p.dir))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, p.close()) }()
+	if err := p.open(stopped, true); err != nil {
+		return err
+	}
+
+	s := server.New(p.gateway, listener)
+	identity := s.Identity()
+	identity.PID = os.Getpid()
+	if err := p.dir.Write(datadir.ServerFile, identity); err != nil {
+		return err
+	}
+	failed := make(chan error, 2)
+	go func() { failed <- s.Serve() }()
+	p.startWorkflows(workflowOptions{worker: withWorker, stopWorker: s.Draining(), failed: failed})
+	o.announce(p, identity.URL)
+
+	select {
+	case <-stopped.Done():
+	case err = <-failed:
+	}
+	return errors.Join(err, s.Shutdown())
+}
+
+func lastPort(dir datadir.Dir) uint16 {
+	last, _ := dir.Server() // with none, any port will do
+	address, _ := netip.ParseAddrPort(strings.TrimPrefix(last.URL, "http://"))
+	return address.Port()
+}
+
+func (o *options) announce(p *process, url string) {
+	settings := p.settings.File
+	if settings == "" {
+		settings = "none yet; put your MCP servers in " + p.dir.Path(config.FileName) + ", then `" + o.hint("reload") + "`"
+	}
+	say("Gatehouse is ready at %s\n  Data:     %s\n  Settings: %s\nNext, connect an agent (claude, codex or generic):\n  %s",
+		url, p.dir, settings, o.hint("connect", "claude"))
+}
+
+func (o *options) workerCommand() *cobra.Command {
+	var file string
+	command := action("worker", "Run workflows and activities only", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+		return o.work(ctx, file)
+	})
+	configFlag(command, &file)
+	return command
+}
+
+func (o *options) work(ctx context.Context, file string) (err error) {
+	stopped, forgetSignals := untilSignalled(ctx)
+	defer forgetSignals()
+	p, err := o.loadProcess(file)
+	if err != nil {
+		return err
+	}
+	if err := p.needCluster("worker"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, p.close()) }()
+	if err := p.open(stopped, false); err != nil {
+		return err
+	}
+	failed := make(chan error, 1)
+	p.startWorkflows(workflowOptions{worker: true, stopWorker: stopped.Done(), failed: failed, started: func() { say("Gatehouse's worker is ready") }})
+	select {
+	case <-stopped.Done():
+		return nil
+	case err := <-failed:
+		return err
+	}
+}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+
+	"github.com/gatehouse/gatehouse/server"
+	"github.com/gatehouse/gatehouse/worker"
+	"github.com/gatehouse/gatehouse/worker/embedded"
+	"github.com/gatehouse/gatehouse/workflows"
+	"github.com/gatehouse/gatehouse/workflows/wake"
+)
+
+type workflowOptions struct {
+	worker bool
+	// stopWorker is closed when the worker should take no more work.
+	stopWorker <-chan struct{}
+	started    func()
+	failed     chan<- error
+}
+
+// startWorkflows brings up Temporal's side in the background, until the process
+// closes. Requests needn't wait for it: their wake-ups do.
+func (p *process) startWorkflows(options workflowOptions) {
+	ctx, stop := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() {
+		if err := p.runWorkflows(ctx, options); err != nil {
+			options.failed <- err
+		}
+	})
+	p.closers = append(p.closers, func() error {
+		stop()
+		running.Wait()
+		return nil
+	})
+}
+
+func (p *process) runWorkflows(ctx context.Context, options workflowOptions) (err error) {
+	target := p.outside
+	if target.Address == "" {
+		temporal, startErr := embedded.Start(p.dir.Path("temporal.db"), workflows.SearchAttributes())
+		if startErr != nil {
+			return startErr
+		}
+		defer func() { err = errors.Join(err, temporal.Stop()) }()
+		target = worker.Target{Address: temporal.Address, Namespace: embedded.Namespace, TLS: temporal.TLS}
+		slog.Debug("the embedded Temporal is running", "address", temporal.Address)
+	}
+	client, err := worker.Connect(target)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+
+	var running sync.WaitGroup
+	defer running.Wait()
+	relay := &wake.Relay{Store: p.gateway.Store, Client: client, Namespace: target.Namespace, GatewayID: p.gatewayID}
+	running.Go(func() { relay.Run(ctx) })
+	if !options.worker {
+		return nil
+	}
+	working, stopWorking := context.WithCancel(ctx)
+	defer stopWorking()
+	running.Go(func() {
+		worker.Run(working, worker.Options{Gateway: p.gateway, Client: client, GatewayID: p.gatewayID, StopTimeout: server.DrainTimeout, Started: options.started})
+	})
+	select {
+	case <-options.stopWorker:
+	case <-ctx.Done():
+	}
+	return nil
+}

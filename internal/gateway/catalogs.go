@@ -1,0 +1,98 @@
+package gateway
+
+import (
+	"context"
+
+	"github.com/gatehouse/gatehouse/internal/api"
+	"github.com/gatehouse/gatehouse/internal/audit"
+	"github.com/gatehouse/gatehouse/internal/catalog"
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/upstreams"
+)
+
+// Verbs returns what a profile gets today.
+func (g *Gateway) Verbs(ctx context.Context, workspace, profileName string) ([]api.Verb, error) {
+	now, err := g.settledNow(ctx, workspace)
+	if err != nil {
+		return nil, err
+	}
+	profile, err := now.Settings.Workspaces[workspace].Profile(profileName)
+	return verbsOf(now.state.catalogs[workspace], profile), err
+}
+
+func verbsOf(c *catalog.Catalog, profile config.Profile) []api.Verb {
+	verbs := []api.Verb{}
+	for _, v := range c.Verbs {
+		if profile.Admits(v.Spec) {
+			verbs = append(verbs, api.Verb{
+				Name: v.Name, Tool: v.Tool(), SideEffect: string(v.SideEffect), Destructive: v.Destructive,
+				RequiresConfirmation: v.RequiresConfirmation, MinRole: string(v.MinRole), Held: profile.Holds(v.Spec), Summary: v.Summary,
+			})
+		}
+	}
+	return verbs
+}
+
+// VerbName returns the name under which audit has a verb that was given in
+// either form, if the catalog still has it.
+func (g *Gateway) VerbName(workspace, name string) string {
+	if c := g.state.Load().catalogs[workspace]; c != nil && c.Lookup(name) != nil {
+		return c.Lookup(name).Name
+	}
+	return name
+}
+
+// Upstreams returns how each of a workspace's upstreams is.
+func (g *Gateway) Upstreams(ctx context.Context, workspace string) ([]api.Upstream, error) {
+	now, err := g.settledNow(ctx, workspace)
+	if err != nil {
+		return nil, err
+	}
+	settings, built, reports := now.Settings.Workspaces[workspace], now.state.catalogs[workspace], []api.Upstream{}
+	for _, name := range upstreams.Names(settings) {
+		health, problem := g.upstreams.Health(workspace, name)
+		report := api.Upstream{Name: name, Kind: kindOf(settings.Upstreams[name]), Health: string(health), Error: problem, Withheld: []api.Withheld{}}
+		if report.Changed, err = g.upstreams.Changes(ctx, workspace, name); err != nil {
+			return nil, err
+		}
+		for _, v := range built.Verbs {
+			if v.Upstream == name {
+				report.Tools++
+			}
+		}
+		for _, withheld := range built.Withheld {
+			if withheld.Upstream == name {
+				report.Withheld = append(report.Withheld, api.Withheld{Verb: withheld.Verb, Reason: withheld.Reason})
+			}
+		}
+		reports = append(reports, report)
+	}
+	return reports, nil
+}
+
+func kindOf(upstream config.Upstream) string {
+	switch {
+	case upstream.HTTP != nil:
+		return "http"
+	case upstream.MCP.Stateful():
+		return "stdio"
+	}
+	return "streamable-http"
+}
+
+// acceptance is what audit keeps of accepted changes.
+type acceptance struct {
+	Upstream string           `json:"upstream"`
+	Changes  []api.ToolChange `json:"changes"`
+}
+
+// Accept lets an upstream's tools have the looser classes that they now claim.
+func (g *Gateway) Accept(ctx context.Context, by audit.Actor, name string) (changes []api.ToolChange, err error) {
+	err = g.Store.InTx(ctx, func(ctx context.Context) error {
+		if changes, err = g.upstreams.Accept(ctx, by.Workspace, name); err != nil || len(changes) == 0 {
+			return err
+		}
+		return g.Log.Change(ctx, by, "upstream.accept", acceptance{name, changes})
+	})
+	return changes, err
+}

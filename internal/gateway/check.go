@@ -1,0 +1,84 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gatehouse/gatehouse/internal/catalog"
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/upstreams"
+)
+
+// checkPatience is how long a check waits for each workspace's upstreams.
+const checkPatience = 15 * time.Second
+
+// Report is what valid settings would do.
+type Report struct {
+	Valid    bool            `json:"valid"`
+	Profiles []ProfileReport `json:"profiles"`
+	Warnings []string        `json:"warnings"`
+}
+
+// ProfileReport is what one profile would get.
+type ProfileReport struct {
+	Workspace string   `json:"workspace"`
+	Profile   string   `json:"profile"`
+	Verbs     int      `json:"verbs"`
+	Held      []string `json:"held"`
+	Policy    string   `json:"policy"`
+}
+
+// Check validates settings against the tools of their upstreams, to which it
+// connects. It needs no running gateway, and opens no database.
+func Check(ctx context.Context, settings *config.Settings, version string) (*Report, error) {
+	report, builtins := &Report{Valid: true, Warnings: []string{}}, assemble(Options{}).builtins(settings, nil)
+	var problems error
+	for _, name := range slices.Sorted(maps.Keys(settings.Workspaces)) {
+		workspace := settings.Workspaces[name]
+		probing, cancel := context.WithTimeout(ctx, checkPatience)
+		survey := upstreams.Probe(probing, settings, workspace, version)
+		cancel()
+		built := catalog.Build(workspace, builtins, survey.Offers)
+		problems = errors.Join(problems, built.Problems.Err())
+		report.Warnings = slices.Concat(report.Warnings, unreachable(survey), built.Troubles())
+		for _, profile := range slices.Sorted(maps.Keys(workspace.Profiles)) {
+			report.add(workspace, profile, built, survey)
+		}
+	}
+	return report, problems
+}
+
+func (r *Report) add(workspace *config.Workspace, name string, built *catalog.Catalog, survey upstreams.Survey) {
+	profile := workspace.Profiles[name]
+	verbs := verbsOf(built, profile)
+	entry := ProfileReport{Workspace: workspace.Name, Profile: name, Verbs: len(verbs), Held: []string{}, Policy: profile.Policy}
+	var unenforced []string
+	for _, v := range verbs {
+		if v.Held {
+			entry.Held = append(entry.Held, v.Name)
+		} else if v.RequiresConfirmation {
+			unenforced = append(unenforced, v.Name)
+		}
+	}
+	// Of an upstream that gave no list, the settings' own words are all there is.
+	for _, selector := range profile.Approve {
+		if pattern, subtracts := selector.Pattern(); !subtracts && survey.Unreachable[selector.Family()] != nil {
+			entry.Held = append(entry.Held, pattern)
+		}
+	}
+	r.Profiles = append(r.Profiles, entry)
+	if len(unenforced) > 0 && (!profile.Builtin || name == config.DefaultProfile) {
+		r.Warnings = append(r.Warnings, fmt.Sprintf(`the profile %s doesn't hold %s: requires_confirmation only marks the audit row, unless approve has "@confirm"`,
+			name, strings.Join(unenforced, ", ")))
+	}
+}
+
+// Builtins returns the catalog of a workspace that has no settings.
+func Builtins() *catalog.Catalog {
+	return catalog.Build(&config.Workspace{}, assemble(Options{}).builtins(config.Defaults(), nil), nil)
+}

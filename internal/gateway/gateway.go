@@ -1,0 +1,157 @@
+// Package gateway assembles what servers and workers have in common: the
+// settings in force, the catalogs, the executor and the owners, on one store.
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/gatehouse/gatehouse/internal/access"
+	"github.com/gatehouse/gatehouse/internal/approvals"
+	"github.com/gatehouse/gatehouse/internal/audit"
+	"github.com/gatehouse/gatehouse/internal/backends/web"
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/egress"
+	"github.com/gatehouse/gatehouse/internal/executor"
+	"github.com/gatehouse/gatehouse/internal/threads"
+	"github.com/gatehouse/gatehouse/internal/upstreams"
+	"github.com/gatehouse/gatehouse/internal/verb"
+	"github.com/gatehouse/gatehouse/model"
+)
+
+// Options describe the process that a Gateway is in.
+type Options struct {
+	Store *model.Store
+	// Settings are those that the process started with, and Reread reads their
+	// file again.
+	Settings *config.Settings
+	Reread   func() (*config.Settings, error)
+	// Serving is true for a server, which publishes its settings. A worker
+	// takes the published ones, and publishes its own only if there are none.
+	Serving bool
+	Version string
+	// Tracer is nil when spans go nowhere.
+	Tracer trace.Tracer
+}
+
+// Gateway is one process's part of a gateway.
+type Gateway struct {
+	Options
+	Log       *audit.Log
+	Bindings  *access.Bindings
+	Executor  *executor.Executor
+	Threads   *threads.Threads
+	Approvals *approvals.Approvals
+	Metrics   *prometheus.Registry
+
+	upstreams *upstreams.Pool
+	state     atomic.Pointer[state]
+	// installing guards the replacing of state. reloading is taken first.
+	installing, reloading sync.Mutex
+
+	stop    context.CancelFunc
+	running sync.WaitGroup
+}
+
+// startPatience is how long a start waits for the upstreams whose tools the
+// settings name, to check those names. A slower one is checked when it connects.
+const startPatience = 1200 * time.Millisecond
+
+// Open joins the store, puts the settings in force, and settles what processes
+// that have ended left behind. The caller closes the store after the Gateway.
+func Open(ctx context.Context, options Options) (*Gateway, error) {
+	kind := "worker"
+	if options.Serving {
+		kind = "server"
+	}
+	if err := options.Store.Join(ctx, kind); err != nil {
+		return nil, fmt.Errorf("joining the database: %w", err)
+	}
+	g := assemble(options)
+	g.upstreams = upstreams.NewPool(options.Store, upstreams.Options{Version: options.Version, Eager: options.Serving})
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
+	g.stop = stop
+	if err := g.start(ctx); err != nil {
+		g.Close()
+		return nil, err
+	}
+	g.running.Go(func() { g.followVersions(background) })
+	g.running.Go(func() { g.followProcesses(background) })
+	return g, nil
+}
+
+func assemble(options Options) *Gateway {
+	store := options.Store
+	g := &Gateway{Options: options, Log: audit.NewLog(store), Threads: threads.New(store), Metrics: prometheus.NewRegistry()}
+	g.Bindings = access.NewBindings(store, g.Log)
+	g.Approvals = &approvals.Approvals{Store: store, Log: g.Log, Threads: g.Threads}
+	g.Executor = &executor.Executor{
+		Store: store, Log: g.Log, Telemetry: audit.NewTelemetry(g.Metrics, options.Tracer),
+		People: store, Holder: g.Approvals, Settle: g.settleFor,
+	}
+	g.Approvals.Kinds = map[string]approvals.Kind{
+		approvals.CallKind: approvals.HeldCalls{Executor: g.Executor, View: g.viewOf},
+	}
+	return g
+}
+
+// builtins is the one list of the verbs that Gatehouse brings.
+func (g *Gateway) builtins(settings *config.Settings, guard *egress.Guard) []*verb.Spec {
+	return slices.Concat(
+		executor.Verbs(),
+		g.Approvals.Verbs(settings.Limits),
+		g.Threads.Verbs(),
+		web.Verbs(guard, settings.Limits.ResultBytes),
+	)
+}
+
+// Close stops the upstreams and the background work.
+func (g *Gateway) Close() {
+	g.stop()
+	g.running.Wait()
+	g.upstreams.Close()
+	if current := g.state.Load(); current != nil {
+		current.guard.Close()
+	}
+}
+
+// SettleLapsedClaims marks as unknown each effect that has no outcome, although
+// its process has ended or its deadline has passed.
+func (g *Gateway) SettleLapsedClaims(ctx context.Context) error {
+	if err := g.Store.AbandonExecutions(ctx, string(verb.OutcomeUnknown)); err != nil {
+		return err
+	}
+	return g.Approvals.Abandon(ctx)
+}
+
+// Erase removes the arguments and results that have been kept for long enough.
+func (g *Gateway) Erase(ctx context.Context) error {
+	now, err := g.Now(ctx)
+	if err != nil {
+		return err
+	}
+	return g.Store.Erase(ctx, model.Now().Add(-now.Settings.EraseAfter.Std()))
+}
+
+func (g *Gateway) followProcesses(ctx context.Context) {
+	ended, stop := g.Store.Watch(model.TopicProcesses)
+	defer stop()
+	for {
+		select {
+		case <-ended:
+			if err := g.SettleLapsedClaims(ctx); err != nil && ctx.Err() == nil {
+				slog.Warn("could not settle the claims of a process that has ended", "error", err)
+			}
+		case <-ctx.Done():
+			return
+		}
+	}
+}

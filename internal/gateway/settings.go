@@ -1,0 +1,158 @@
+package gateway
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/gatehouse/gatehouse/internal/api"
+	"github.com/gatehouse/gatehouse/internal/audit"
+	"github.com/gatehouse/gatehouse/internal/catalog"
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/upstreams"
+	"github.com/gatehouse/gatehouse/internal/verb"
+)
+
+// reloadPatience is how long a reload waits for a new upstream's tools, to
+// check the names that the settings use for them.
+const reloadPatience = 8 * time.Second
+
+// settingsChange is what audit keeps of a new revision.
+type settingsChange struct {
+	Revision int64  `json:"revision"`
+	Digest   string `json:"digest"`
+	Changed  bool   `json:"changed"`
+}
+
+// start puts the first settings in force.
+func (g *Gateway) start(ctx context.Context) error {
+	published, err := g.Store.Settings(ctx)
+	if err != nil {
+		return err
+	}
+	if g.Serving || published.Revision == 0 {
+		err = g.publishOwn(ctx)
+	} else {
+		g.installing.Lock()
+		err = g.adopt(ctx, g.Settings)
+		g.installing.Unlock()
+	}
+	if err != nil {
+		return err
+	}
+	return g.SettleLapsedClaims(ctx)
+}
+
+// publishOwn publishes the settings that the process started with. Alone, it
+// checks them against its running upstreams, which saves starting each twice.
+// With others, wrong settings must not reach them, so it checks first.
+func (g *Gateway) publishOwn(ctx context.Context) error {
+	by := audit.Actor{Workspace: config.DefaultWorkspace, Person: config.Owner, Via: "start"}
+	if g.Store.Shared() {
+		if _, err := g.verify(ctx, g.Settings, startPatience); err != nil {
+			return err
+		}
+		return g.publish(ctx, g.Settings, by)
+	}
+	if err := g.publish(ctx, g.Settings, by); err != nil {
+		return err
+	}
+	_, err := g.verify(ctx, g.Settings, startPatience)
+	return err
+}
+
+// Reload reads the settings file again, and publishes it to every process. If
+// anything in it is wrong, the old settings stay.
+func (g *Gateway) Reload(ctx context.Context, by audit.Actor) (*api.Reloaded, error) {
+	g.reloading.Lock()
+	defer g.reloading.Unlock()
+	settings, err := g.Reread()
+	var warnings []string
+	if err == nil {
+		warnings, err = g.verify(ctx, settings, reloadPatience)
+	}
+	if err != nil {
+		return nil, verb.Errorf(verb.InvalidArguments, "%v", err).WithRemedy("The old settings are still in force. Mend the file, and reload again.")
+	}
+	for key, field := range config.Keys(reflect.TypeFor[config.Host]()) {
+		value := func(s *config.Settings) any { return reflect.ValueOf(s.Host).FieldByIndex(field.Index).Interface() }
+		if key != "env_file" && !reflect.DeepEqual(value(settings), value(g.Settings)) {
+			warnings = append(warnings, fmt.Sprintf("%s has changed, and takes effect only after a restart", key))
+		}
+	}
+	if err := g.publish(context.WithoutCancel(ctx), settings, by); err != nil {
+		return nil, err
+	}
+	return g.reloaded(ctx, settings, warnings)
+}
+
+func (g *Gateway) reloaded(ctx context.Context, settings *config.Settings, warnings []string) (*api.Reloaded, error) {
+	report := &api.Reloaded{GrownTokens: []api.Token{}, Warnings: append([]string{}, warnings...)}
+	for _, name := range slices.Sorted(maps.Keys(settings.Workspaces)) {
+		tokens, err := g.Tokens(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		report.GrownTokens = append(report.GrownTokens, slices.DeleteFunc(tokens, func(t api.Token) bool { return !t.ProfileGrown })...)
+	}
+	report.Revision = g.state.Load().revision
+	return report, nil
+}
+
+// verify checks the names in the settings against the verbs that there are.
+func (g *Gateway) verify(ctx context.Context, settings *config.Settings, patience time.Duration) (warnings []string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	builtins := g.builtins(settings, nil)
+	for _, workspace := range settings.Workspaces {
+		survey := g.upstreams.Survey(ctx, settings, workspace)
+		err = errors.Join(err, catalog.Build(workspace, builtins, survey.Offers).Problems.Err())
+		warnings = append(warnings, unreachable(survey)...)
+	}
+	return warnings, err
+}
+
+func unreachable(survey upstreams.Survey) (warnings []string) {
+	for _, name := range slices.Sorted(maps.Keys(survey.Unreachable)) {
+		warnings = append(warnings, fmt.Sprintf("the tools of the upstream %s could not be checked: %v", name, survey.Unreachable[name]))
+	}
+	return warnings
+}
+
+// publish makes settings the next revision, together with their people. A
+// start with unchanged settings leaves nothing in the audit trail.
+func (g *Gateway) publish(ctx context.Context, settings *config.Settings, by audit.Actor) error {
+	g.installing.Lock()
+	defer g.installing.Unlock()
+	sum := sha256.Sum256(settings.Source)
+	change := settingsChange{Digest: hex.EncodeToString(sum[:])}
+	err := g.Store.InTx(ctx, func(ctx context.Context) error {
+		if err := g.Store.LockGateway(ctx); err != nil {
+			return err
+		}
+		before, err := g.Store.Settings(ctx)
+		if err != nil {
+			return err
+		}
+		change.Revision, change.Changed = before.Revision+1, before.Digest != change.Digest
+		if err := g.Store.PublishSettings(ctx, change.Digest, settings.Source); err != nil {
+			return err
+		}
+		if change.Changed || by.Via != "start" {
+			if err := g.Log.Change(ctx, by, "settings.reload", change); err != nil {
+				return err
+			}
+		}
+		return g.Bindings.DeclarePeople(ctx, settings, by)
+	})
+	if err != nil {
+		return fmt.Errorf("publishing the settings: %w", err)
+	}
+	return g.install(ctx, settings, change.Revision)
+}

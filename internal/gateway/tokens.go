@@ -1,0 +1,67 @@
+package gateway
+
+import (
+	"context"
+
+	"github.com/gatehouse/gatehouse/internal/access"
+	"github.com/gatehouse/gatehouse/internal/api"
+	"github.com/gatehouse/gatehouse/internal/audit"
+	"github.com/gatehouse/gatehouse/model"
+)
+
+// Tokens returns a workspace's tokens, newest first, each with what it would
+// gain from a refresh.
+func (g *Gateway) Tokens(ctx context.Context, workspace string) ([]api.Token, error) {
+	now, err := g.settledNow(ctx, workspace)
+	if err != nil {
+		return nil, err
+	}
+	records, err := g.Store.Tokens(ctx, workspace)
+	if err != nil {
+		return nil, err
+	}
+	tokens := make([]api.Token, len(records))
+	for i := range records {
+		tokens[i] = DescribeToken(&records[i])
+		if tokens[i].State != "active" || records[i].Kind != model.AgentBinding {
+			continue
+		}
+		view, err := now.view(g.Bindings.AuthorityOf(ctx, now.Moment, &records[i]))
+		if err != nil {
+			return nil, err
+		}
+		for _, candidate := range view.Catalog.Verbs {
+			if view.Gains(candidate.Spec) {
+				tokens[i].ProfileGrown, tokens[i].Gains = true, append(tokens[i].Gains, candidate.Name)
+			}
+		}
+	}
+	return tokens, nil
+}
+
+// DescribeToken is a standing token's binding as the admin API shows it.
+func DescribeToken(record *model.Binding) api.Token {
+	token := api.Token{
+		ID: record.ID, Workspace: record.Workspace, Kind: string(record.Kind), State: "active", Person: record.Person,
+		Profile: record.Profile, Label: record.Label, Thread: record.Thread, Renews: record.RenewalSeconds > 0,
+		CreatedAt: record.CreatedAt.UTC(), ExpiresAt: record.ExpiresAt.UTC(), RevokedAt: record.RevokedAt,
+	}
+	if record.RevokedAt != nil {
+		token.State = "revoked"
+	} else if !access.Live(record, model.Versions{Epoch: record.Epoch}) {
+		token.State = "expired"
+	}
+	return token
+}
+
+// Revoke ends a token, and with it the approvals that it asked for and that
+// haven't started.
+func (g *Gateway) Revoke(ctx context.Context, by audit.Actor, id string) (record *model.Binding, err error) {
+	err = g.Store.InTx(ctx, func(ctx context.Context) error {
+		if record, err = g.Bindings.Revoke(ctx, by, id); err != nil {
+			return err
+		}
+		return g.Approvals.Withdraw(ctx, id, "the token that asked for it was revoked")
+	})
+	return record, err
+}

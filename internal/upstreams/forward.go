@@ -1,0 +1,170 @@
+package upstreams
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/gatehouse/gatehouse/internal/backends/mcpupstream"
+	"github.com/gatehouse/gatehouse/internal/verb"
+	"github.com/gatehouse/gatehouse/model"
+)
+
+// Calls travel between processes through the database, which all of them can
+// reach and trust already, so a cluster needs no further port or credential.
+
+type forwardedRequest struct {
+	Workspace string          `json:"workspace"`
+	Upstream  string          `json:"upstream"`
+	Backend   string          `json:"backend"`
+	Tool      string          `json:"tool"`
+	Arguments json.RawMessage `json:"arguments"`
+	Write     bool            `json:"write"`
+	Progress  bool            `json:"progress"`
+}
+
+type forwardedReply struct {
+	Result *verb.Result `json:"result,omitempty"`
+	Error  *verb.Error  `json:"error,omitempty"`
+}
+
+const cleanupTimeout = 3 * time.Second
+
+// forward has the lease's holder make a call. It keeps verb.Handler's contract.
+func (s *server) forward(ctx context.Context, holder string, request mcpupstream.Request) (*verb.Result, error) {
+	store := s.pool.store
+	encoded, err := verb.Encode(forwardedRequest{
+		Workspace: s.workspace, Upstream: s.name, Backend: backendOf(s.settings.Identity()),
+		Tool: request.Tool, Arguments: request.Arguments, Write: request.Write, Progress: request.Progress != nil,
+	})
+	if err != nil {
+		return nil, s.unavailable().WithCause(err)
+	}
+	deadline, _ := ctx.Deadline()
+	call := &model.ForwardedCall{ID: model.NewID("fwd"), Process: holder, Request: encoded, Deadline: deadline.UTC()}
+	sendErr := store.ForwardCall(ctx, call)
+	if sendErr == nil {
+		s.awaitReply(ctx, call.ID, request.Progress)
+	}
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+	defer cancel()
+	last, err := store.EndForwardedCall(ctx, call.ID)
+	var reply forwardedReply
+	switch {
+	case err == nil && last.State == model.ForwardAnswered && json.Unmarshal(last.Reply, &reply) == nil:
+		if reply.Error != nil {
+			return nil, reply.Error
+		}
+		return reply.Result, nil
+	case err == nil && last.State == model.ForwardSent, sendErr != nil && errors.Is(err, model.ErrNotFound), !request.Write:
+		return nil, verb.Errorf(verb.Unavailable, "the process that runs the upstream %s did not answer", s.name).WithCause(sendErr)
+	}
+	return nil, verb.Errorf(verb.OutcomeUnknown, "the process that runs the upstream %s took the call, and did not answer", s.name)
+}
+
+// awaitReply returns once the call is answered, or its process has ended.
+func (s *server) awaitReply(ctx context.Context, id string, progress func(verb.Progress)) {
+	var reported verb.Progress
+	s.pool.store.Follow(ctx, func() bool {
+		call, err := s.pool.store.ForwardedCall(ctx, id)
+		if err != nil {
+			return errors.Is(err, model.ErrNotFound)
+		}
+		var latest verb.Progress
+		if progress != nil && json.Unmarshal(call.Progress, &latest) == nil && latest != reported {
+			reported = latest
+			progress(latest)
+		}
+		return call.State == model.ForwardAnswered
+	}, model.TopicOf(id), model.TopicProcesses)
+}
+
+// serveForwarded makes the calls that other processes send to this one.
+func (p *Pool) serveForwarded() {
+	p.store.Follow(p.ctx, func() bool {
+		// After a failure they are still there at the next read.
+		calls, _ := p.store.TakeForwardedCalls(p.ctx)
+		for _, call := range calls {
+			p.running.Go(func() { p.answer(call) })
+		}
+		return false
+	}, model.TopicOf(p.store.Process()))
+}
+
+func (p *Pool) answer(call model.ForwardedCall) {
+	ctx, cancel := context.WithDeadline(p.ctx, call.Deadline)
+	defer cancel()
+	p.running.Go(func() {
+		defer cancel()
+		p.store.Follow(ctx, func() bool {
+			_, err := p.store.ForwardedCall(ctx, call.ID)
+			return errors.Is(err, model.ErrNotFound)
+		}, model.TopicOf(call.ID))
+	})
+
+	var reply forwardedReply
+	var err error
+	if reply.Result, err = p.callForwarded(ctx, call); err != nil {
+		reply.Error = verb.AsError(err)
+	}
+	ctx, done := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+	defer done()
+	encoded, err := verb.Encode(reply)
+	if err == nil {
+		err = p.store.UpdateForwardedCall(ctx, call.ID, model.ForwardedCall{State: model.ForwardAnswered, Reply: encoded})
+	}
+	if err != nil {
+		slog.Warn("could not answer a call from another process", "error", err)
+	}
+}
+
+func (p *Pool) callForwarded(ctx context.Context, call model.ForwardedCall) (*verb.Result, error) {
+	var request forwardedRequest
+	if err := json.Unmarshal(call.Request, &request); err != nil {
+		return nil, err
+	}
+	s := p.current.Load().mcp[key{request.Workspace, request.Upstream}]
+	if s == nil || backendOf(s.settings.Identity()) != request.Backend {
+		return nil, verb.Errorf(verb.Unavailable, "the process that runs the upstream %s has other settings for it", request.Upstream)
+	}
+	release, err := s.use()
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	local := s.connection()
+	if local == nil {
+		return nil, s.unavailable()
+	}
+	upstreamRequest := mcpupstream.Request{Tool: request.Tool, Arguments: request.Arguments, Write: request.Write}
+	if request.Progress {
+		upstreamRequest.Progress = p.progressOf(ctx, call.ID)
+	}
+	return local.Call(ctx, upstreamRequest)
+}
+
+// progressOf stores a call's progress, skipping reports that come too fast.
+func (p *Pool) progressOf(ctx context.Context, id string) func(verb.Progress) {
+	reports := make(chan verb.Progress, 1)
+	p.running.Go(func() {
+		for {
+			select {
+			case report := <-reports:
+				if encoded, err := verb.Encode(report); err == nil {
+					_ = p.store.UpdateForwardedCall(ctx, id, model.ForwardedCall{Progress: encoded})
+				}
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	return func(report verb.Progress) {
+		select {
+		case reports <- report:
+		default:
+		}
+	}
+}

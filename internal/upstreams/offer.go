@@ -1,0 +1,123 @@
+package upstreams
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/tidwall/gjson"
+
+	"github.com/gatehouse/gatehouse/internal/backends/httpapi"
+	"github.com/gatehouse/gatehouse/internal/backends/mcpupstream"
+	"github.com/gatehouse/gatehouse/internal/catalog"
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/verb"
+	"github.com/gatehouse/gatehouse/model"
+)
+
+// toolDefinition is what Gatehouse reads of an MCP tool besides its name and class.
+type toolDefinition struct {
+	Title       string                     `json:"title"`
+	Description string                     `json:"description"`
+	Input       json.RawMessage            `json:"inputSchema"`
+	Output      json.RawMessage            `json:"outputSchema"`
+	Meta        map[string]json.RawMessage `json:"_meta"`
+	Annotations struct {
+		Title      string `json:"title"`
+		Idempotent *bool  `json:"idempotentHint"`
+		OpenWorld  *bool  `json:"openWorldHint"`
+	} `json:"annotations"`
+}
+
+// listedOffer makes verbs of an MCP server's tools. s is nil when they are
+// only to be checked.
+func listedOffer(tools []model.UpstreamTool, identity string, s *server) catalog.Offer {
+	offer, backend := catalog.Offer{Unseen: true}, backendOf(identity)
+	for _, tool := range tools {
+		if tool.Backend != backend {
+			continue
+		}
+		offer.Unseen = false
+		name := gjson.GetBytes(tool.Definition, "name").Str
+		spec := newSpec(tool.Upstream, name, tool.Class, "mcp "+identity)
+		var definition toolDefinition
+		if !tool.Listed {
+			offer.Former = append(offer.Former, spec)
+		} else if err := json.Unmarshal(tool.Definition, &definition); err != nil {
+			offer.Former = append(offer.Former, spec)
+			offer.Withheld = append(offer.Withheld, catalog.Withheld{Upstream: tool.Upstream, Verb: spec.Name, Reason: "its definition is not that of an MCP tool: " + err.Error()})
+		} else {
+			definition.complete(spec, name, s)
+			offer.Specs = append(offer.Specs, spec)
+		}
+	}
+	return offer
+}
+
+func (d toolDefinition) complete(spec *verb.Spec, tool string, s *server) {
+	spec.Title, spec.Summary, spec.Meta = cmp.Or(d.Title, d.Annotations.Title), d.Description, d.Meta
+	spec.Idempotent, spec.OpenWorld = d.Annotations.Idempotent, d.Annotations.OpenWorld
+	if spec.Input = d.Input; string(d.Output) != "null" {
+		spec.Output = d.Output
+	}
+	spec.Ready = s.ready
+	spec.Handler = func(ctx context.Context, call *verb.Call) (*verb.Result, error) {
+		return s.call(ctx, mcpupstream.Request{Tool: tool, InputSchema: d.Input, Arguments: call.Args.JSON(), Write: call.Write, Progress: call.Progress})
+	}
+}
+
+// declaredOffer makes the verbs that the settings declare for an HTTP API.
+func declaredOffer(name string, upstream config.Upstream, api *httpapi.API) catalog.Offer {
+	var offer catalog.Offer
+	for _, tool := range slices.Sorted(maps.Keys(upstream.Verbs)) {
+		declared := upstream.Verbs[tool]
+		route, _ := httpapi.ParseRoute(declared.Request) // the settings are valid
+		class := classDestructive
+		if route.Method() == http.MethodGet || route.Method() == http.MethodHead {
+			class = classRead
+		}
+		spec := newSpec(name, tool, class, "http "+upstream.HTTP.Identity()+" "+route.String())
+		spec.Summary, spec.Input = route.String(), declared.Input
+		if spec.Input == nil {
+			spec.Input = pathSchema(route)
+		}
+		spec.Handler = func(ctx context.Context, call *verb.Call) (*verb.Result, error) {
+			if call.Write {
+				return api.Handler(route, verb.Write)(ctx, call)
+			}
+			return api.Handler(route, verb.Read)(ctx, call)
+		}
+		spec.Uses = route.Params()
+		offer.Specs = append(offer.Specs, spec)
+	}
+	return offer
+}
+
+// pathSchema is the input of a verb that declares none: its path's parameters,
+// and anything else.
+func pathSchema(route httpapi.Route) json.RawMessage {
+	schema := jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}, Required: route.Params()}
+	for _, parameter := range route.Params() {
+		schema.Properties[parameter] = &jsonschema.Schema{Types: []string{"string", "number"}}
+	}
+	encoded, _ := verb.Encode(schema) // it has only names and types
+	return encoded
+}
+
+func newSpec(upstream, tool, class, identity string) *verb.Spec {
+	spec := &verb.Spec{
+		Name: verb.UpstreamName(upstream, tool), Category: upstream, Identity: identity,
+		SideEffect: verb.Write, Destructive: class == classDestructive,
+	}
+	if class == classRead {
+		spec.SideEffect = verb.Read
+	}
+	if original := upstream + "." + tool; original != spec.Name {
+		spec.Original = original
+	}
+	return spec
+}

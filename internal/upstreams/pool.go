@@ -1,0 +1,151 @@
+// Package upstreams keeps the operator's upstreams running from one revision of
+// the settings to the next: their connections, their stored tools and classes,
+// and which process owns each one that has state of its own.
+package upstreams
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gatehouse/gatehouse/internal/backends/httpapi"
+	"github.com/gatehouse/gatehouse/internal/catalog"
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/model"
+)
+
+// Pool is this process's upstreams, in all workspaces.
+type Pool struct {
+	store   *model.Store
+	options Options
+	current atomic.Pointer[generation]
+
+	ctx     context.Context
+	stop    context.CancelFunc
+	running sync.WaitGroup
+}
+
+// Options describe the process.
+type Options struct {
+	Version string
+	// Eager takes each free lease at once. Without it, the process takes one
+	// only to make a call, so that servers, which make most, hold them.
+	Eager bool
+}
+
+type key struct{ workspace, name string }
+
+// generation is the upstreams of one revision of the settings.
+type generation struct {
+	revision int64
+	mcp      map[key]*server
+	http     map[key]*httpapi.API
+}
+
+// NewPool returns an empty pool. The store must have been joined.
+func NewPool(store *model.Store, options Options) *Pool {
+	p := &Pool{store: store, options: options}
+	p.ctx, p.stop = context.WithCancel(context.Background())
+	p.current.Store(&generation{})
+	if store.Shared() {
+		p.running.Go(p.serveForwarded)
+	}
+	return p
+}
+
+// Apply starts the upstreams that are new or changed, and retires those that
+// have gone once their calls end. Calls of it must not overlap.
+func (p *Pool) Apply(settings *config.Settings, revision int64) {
+	before := p.current.Load()
+	next := &generation{revision: revision, mcp: map[key]*server{}, http: map[key]*httpapi.API{}}
+	var started []*server
+	for _, workspace := range settings.Workspaces {
+		for name, upstream := range workspace.Upstreams {
+			k := key{workspace.Name, name}
+			if upstream.HTTP != nil {
+				next.http[k] = httpapi.New(*upstream.HTTP, settings.Limits.ResultBytes)
+			} else if next.mcp[k] = before.unchanged(k, settings); next.mcp[k] == nil {
+				next.mcp[k] = newServer(p, k, launchOf(settings, upstream))
+				started = append(started, next.mcp[k])
+			}
+		}
+	}
+	p.current.Store(next)
+	for k, old := range before.mcp {
+		if next.mcp[k] != old {
+			old.retire()
+		}
+	}
+	for _, api := range before.http {
+		api.Close()
+	}
+	for _, s := range started {
+		p.running.Go(s.run)
+	}
+}
+
+// unchanged returns the running server, if these settings would start the same one.
+func (g *generation) unchanged(k key, settings *config.Settings) *server {
+	if s := g.mcp[k]; s != nil && reflect.DeepEqual(s.launch, launchOf(settings, settings.Workspaces[k.workspace].Upstreams[k.name])) {
+		return s
+	}
+	return nil
+}
+
+// Close stops every upstream, and waits for their processes to end.
+func (p *Pool) Close() {
+	p.stop()
+	p.running.Wait()
+	for _, api := range p.current.Load().http {
+		api.Close()
+	}
+}
+
+// Offers returns the verbs of a workspace's upstreams. An MCP server that is
+// down offers the tools that it last listed.
+func (p *Pool) Offers(ctx context.Context, workspace *config.Workspace) (map[string]catalog.Offer, error) {
+	offers, current := map[string]catalog.Offer{}, p.current.Load()
+	for name, upstream := range workspace.Upstreams {
+		k := key{workspace.Name, name}
+		if upstream.HTTP != nil {
+			offers[name] = declaredOffer(name, upstream, current.http[k])
+			continue
+		}
+		tools, err := p.store.UpstreamTools(ctx, workspace.Name, name)
+		if err != nil {
+			return nil, err
+		}
+		offers[name] = listedOffer(tools, upstream.MCP.Identity(), current.mcp[k])
+	}
+	return offers, nil
+}
+
+// Settle waits for the named upstreams that are connecting for the first time,
+// but only for as long as a healthy one would take. It reports whether it waited.
+func (p *Pool) Settle(ctx context.Context, workspace string, names ...string) (waited bool) {
+	for _, name := range names {
+		if s := p.current.Load().mcp[key{workspace, name}]; s != nil && s.settle(ctx) {
+			waited = true
+		}
+	}
+	return waited
+}
+
+// Names returns the names of a workspace's upstreams, sorted.
+func Names(workspace *config.Workspace) []string {
+	return slices.Sorted(maps.Keys(workspace.Upstreams))
+}
+
+// Health returns how an upstream is, and what is wrong with it if it is failing.
+func (p *Pool) Health(workspace, name string) (health Health, problem string) {
+	s := p.current.Load().mcp[key{workspace, name}]
+	if s == nil {
+		return Unchecked, ""
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.health, s.problem
+}

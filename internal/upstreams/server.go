@@ -1,0 +1,202 @@
+package upstreams
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/gatehouse/gatehouse/internal/backends/mcpupstream"
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/verb"
+)
+
+// Health is how an upstream is.
+type Health string
+
+const (
+	Starting Health = "starting"
+	Healthy  Health = "healthy"
+	Failing  Health = "failing"
+	// Unchecked is an HTTP API, which is reached only when it is called.
+	Unchecked Health = "unchecked"
+)
+
+// How long a request waits for an upstream's first connection. A healthy one
+// is then in the first list of tools, and one that hangs delays it little.
+const (
+	httpGrace  = time.Second
+	stdioGrace = 4 * time.Second
+)
+
+// launch is all that a connection is made from.
+type launch struct {
+	settings       mcpupstream.Settings
+	dir            string
+	maxResultBytes int64
+}
+
+func launchOf(settings *config.Settings, upstream config.Upstream) launch {
+	return launch{*upstream.MCP, settings.Dir, settings.Limits.ResultBytes}
+}
+
+// server is one MCP upstream, whether it runs in this process or in another.
+type server struct {
+	key
+	launch
+	pool *Pool
+
+	ctx  context.Context
+	stop context.CancelFunc
+	// settled is closed when the first attempt to connect has ended.
+	settled  chan struct{}
+	settleBy time.Time
+
+	mu      sync.Mutex
+	local   *mcpupstream.Upstream
+	health  Health
+	problem string
+	// changed is closed and replaced whenever local or health changes.
+	changed chan struct{}
+	calls   int
+	retired bool
+}
+
+func newServer(pool *Pool, k key, l launch) *server {
+	grace := httpGrace
+	if l.settings.Stateful() {
+		grace = stdioGrace
+	}
+	s := &server{
+		key: k, launch: l, pool: pool, health: Starting, settleBy: time.Now().Add(grace),
+		settled: make(chan struct{}), changed: make(chan struct{}),
+	}
+	s.ctx, s.stop = context.WithCancel(pool.ctx)
+	return s
+}
+
+// leased reports whether only one of several processes may run the upstream.
+func (s *server) leased() bool { return s.settings.Stateful() && s.pool.store.Shared() }
+
+func (s *server) run() {
+	defer s.runHere(false)
+	if s.leased() {
+		s.followLease()
+		return
+	}
+	s.runHere(true)
+	<-s.ctx.Done()
+}
+
+// runHere starts or stops this process's own connection. Only run calls it.
+func (s *server) runHere(wanted bool) {
+	old := s.connection()
+	if wanted == (old != nil) {
+		return
+	}
+	var local *mcpupstream.Upstream
+	if wanted {
+		local = mcpupstream.Start(s.settings, mcpupstream.Options{
+			Dir: s.dir, Version: s.pool.options.Version, MaxResultBytes: s.maxResultBytes, OnTools: s.storeTools, OnHealth: s.report,
+		})
+	}
+	s.update(func() { s.local = local })
+	if old != nil {
+		old.Close()
+	}
+}
+
+func (s *server) connection() *mcpupstream.Upstream {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.local
+}
+
+func (s *server) update(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change()
+	close(s.changed)
+	s.changed = make(chan struct{})
+}
+
+// report takes this process's own connection's health.
+func (s *server) report(err error) {
+	health, problem := Healthy, ""
+	if err != nil {
+		health, problem = Failing, err.Error()
+	}
+	if s.ctx.Err() != nil {
+		return
+	}
+	if s.leased() {
+		// A failure here is made good by the next report, or the next holder.
+		_ = s.pool.store.ReportUpstreamHealth(s.ctx, s.workspace, s.name, string(health), problem)
+	}
+	if before := s.setHealth(health, problem); before == health {
+		return
+	}
+	if start, ok := errors.AsType[*mcpupstream.StartError](err); ok {
+		err = start.Reason
+	}
+	if err != nil {
+		slog.Warn("an upstream is failing; `gatehouse upstreams list` says more", "workspace", s.workspace, "upstream", s.name, "error", err)
+	} else {
+		slog.Info("an upstream is connected", "workspace", s.workspace, "upstream", s.name)
+	}
+}
+
+func (s *server) setHealth(health Health, problem string) (before Health) {
+	s.update(func() {
+		before, s.health, s.problem = s.health, health, problem
+		select {
+		case <-s.settled:
+		default:
+			if health != Starting {
+				close(s.settled)
+			}
+		}
+	})
+	return before
+}
+
+func (s *server) settle(ctx context.Context) (waited bool) {
+	select {
+	case <-s.settled:
+		return false
+	default:
+	}
+	ctx, cancel := context.WithDeadline(ctx, s.settleBy)
+	defer cancel()
+	select {
+	case <-s.settled:
+	case <-ctx.Done():
+	}
+	return true
+}
+
+// use counts a call, which keeps a retired server running until release.
+func (s *server) use() (release func(), err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.retired {
+		return nil, verb.Errorf(verb.Unavailable, "the settings of the upstream %s have just changed", s.name)
+	}
+	s.calls++
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.calls--; s.calls == 0 && s.retired {
+			s.stop()
+		}
+	}, nil
+}
+
+func (s *server) retire() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.retired = true; s.calls == 0 {
+		s.stop()
+	}
+}

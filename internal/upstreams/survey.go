@@ -1,0 +1,124 @@
+package upstreams
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/gatehouse/gatehouse/internal/backends/mcpupstream"
+	"github.com/gatehouse/gatehouse/internal/catalog"
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/model"
+)
+
+// Survey is what a workspace's upstreams offer, for checking its settings. Its
+// verbs can't be called.
+type Survey struct {
+	Offers map[string]catalog.Offer
+	// Unreachable says why each upstream that was asked gave no list.
+	Unreachable map[string]error
+}
+
+// Probe connects to each of a workspace's MCP servers, until ctx ends, just to
+// list its tools.
+func Probe(ctx context.Context, settings *config.Settings, workspace *config.Workspace, version string) Survey {
+	return survey(workspace, func(name string) ([]model.UpstreamTool, error) {
+		listed, err := list(ctx, launchOf(settings, workspace.Upstreams[name]), version)
+		return reconcile(key{workspace.Name, name}, backendOf(workspace.Upstreams[name].MCP.Identity()), nil, listed), err
+	})
+}
+
+// Survey is Probe for settings that may be about to apply. It disturbs no
+// upstream that is running already, and asks none whose tools they don't name.
+// A list that may be out of date counts as none: it might lack a new tool.
+func (p *Pool) Survey(ctx context.Context, settings *config.Settings, workspace *config.Workspace) Survey {
+	return survey(workspace, func(name string) ([]model.UpstreamTool, error) {
+		k, upstream := key{workspace.Name, name}, workspace.Upstreams[name]
+		if !namesTools(workspace, name) {
+			return nil, nil
+		}
+		running := p.current.Load().unchanged(k, settings)
+		if running != nil {
+			running.settle(ctx)
+			if health, _ := p.Health(workspace.Name, name); health != Healthy {
+				return nil, running.unavailable()
+			}
+		}
+		stored, err := p.store.UpstreamTools(context.WithoutCancel(ctx), workspace.Name, name)
+		if running != nil || err != nil {
+			return stored, err
+		}
+		listed, err := list(ctx, launchOf(settings, upstream), p.options.Version)
+		return reconcile(k, backendOf(upstream.MCP.Identity()), stored, listed), err
+	})
+}
+
+func survey(workspace *config.Workspace, toolsOf func(name string) ([]model.UpstreamTool, error)) Survey {
+	result := Survey{Offers: map[string]catalog.Offer{}, Unreachable: map[string]error{}}
+	var mu sync.Mutex
+	var asking sync.WaitGroup
+	for name, upstream := range workspace.Upstreams {
+		asking.Go(func() {
+			var offer catalog.Offer
+			var err error
+			var tools []model.UpstreamTool
+			if upstream.HTTP != nil {
+				offer = declaredOffer(name, upstream, nil)
+			} else if tools, err = toolsOf(name); err == nil {
+				offer = listedOffer(tools, upstream.MCP.Identity(), nil)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			if err != nil {
+				offer.Unseen, result.Unreachable[name] = true, err
+			}
+			result.Offers[name] = offer
+		})
+	}
+	asking.Wait()
+	return result
+}
+
+// list makes one attempt to connect.
+func list(ctx context.Context, l launch, version string) ([]json.RawMessage, error) {
+	type attempt struct {
+		tools []json.RawMessage
+		err   error
+	}
+	var tools []json.RawMessage
+	first := make(chan attempt, 1)
+	upstream := mcpupstream.Start(l.settings, mcpupstream.Options{
+		Dir: l.dir, Version: version, MaxResultBytes: l.maxResultBytes,
+		OnTools: func(_ context.Context, listed []json.RawMessage) error { tools = listed; return nil },
+		OnHealth: func(err error) {
+			select {
+			case first <- attempt{tools, err}:
+			default:
+			}
+		},
+	})
+	defer upstream.Close()
+	select {
+	case result := <-first:
+		return result.tools, result.err
+	case <-ctx.Done():
+		return nil, errors.New("it did not answer in time")
+	}
+}
+
+// namesTools reports whether the settings name a tool or an argument of an upstream.
+func namesTools(workspace *config.Workspace, name string) bool {
+	if upstream := workspace.Upstreams[name]; len(upstream.Verbs) > 0 || upstream.Audit != nil && !upstream.Audit.All {
+		return true
+	}
+	for _, profile := range workspace.Profiles {
+		for _, selector := range slices.Concat(profile.Verbs, profile.Approve) {
+			if selector.IsName() && selector.Family() == name {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,137 @@
+package upstreams
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/gatehouse/gatehouse/internal/api"
+	"github.com/gatehouse/gatehouse/internal/verb"
+	"github.com/gatehouse/gatehouse/model"
+)
+
+// A tool's class, from loosest to tightest.
+const (
+	classRead        = "read"
+	classWrite       = "write"
+	classDestructive = "destructive"
+)
+
+func tighter(a, b string) string {
+	classes := []string{classRead, classWrite, classDestructive}
+	return classes[max(slices.Index(classes, a), slices.Index(classes, b))]
+}
+
+// classOf reads a tool's annotations. What they don't rule out, it may do.
+func classOf(definition json.RawMessage) string {
+	hints := gjson.GetBytes(definition, "annotations")
+	switch {
+	case hints.Get("readOnlyHint").Type == gjson.True:
+		return classRead
+	case hints.Get("destructiveHint").Type == gjson.False:
+		return classWrite
+	}
+	return classDestructive
+}
+
+// backendOf hashes an identity, since a command line or a query can hold a secret.
+func backendOf(identity string) string {
+	sum := sha256.Sum256([]byte(identity))
+	return hex.EncodeToString(sum[:])
+}
+
+// reconcile returns every tool that the upstream has had, given a new list. A
+// class tightens at once; it loosens only by Accept.
+func reconcile(k key, backend string, stored []model.UpstreamTool, listed []json.RawMessage) []model.UpstreamTool {
+	tools, index := slices.Clone(stored), map[string]int{}
+	for i := range tools {
+		tools[i].Listed, index[tools[i].Verb] = false, i
+	}
+	for _, definition := range listed {
+		name := gjson.GetBytes(definition, "name")
+		if name.Str == "" {
+			continue
+		}
+		named, class := verb.UpstreamName(k.name, name.Str), classOf(definition)
+		if _, known := index[named]; !known {
+			index[named] = len(tools)
+			tools = append(tools, model.UpstreamTool{Workspace: k.workspace, Upstream: k.name, Verb: named, Class: class})
+		}
+		tool := &tools[index[named]]
+		if tool.Class = tighter(tool.Class, class); tool.Listed {
+			// Of two tools with one name, either may be the one that runs.
+			tool.OfferedClass = tighter(tool.OfferedClass, class)
+			continue
+		}
+		tool.Listed, tool.Backend, tool.Definition, tool.OfferedClass = true, backend, definition, class
+	}
+	return tools
+}
+
+// storeTools publishes an upstream's list to every process.
+func (s *server) storeTools(ctx context.Context, listed []json.RawMessage) error {
+	store := s.pool.store
+	return store.InTx(ctx, func(ctx context.Context) error {
+		if err := store.LockGateway(ctx); err != nil {
+			return err
+		}
+		versions, err := store.Versions(ctx)
+		if err != nil {
+			return err
+		}
+		if current := s.pool.current.Load(); current.mcp[s.key] != s || current.revision != versions.Settings {
+			return errors.New("the settings changed while it was connecting")
+		}
+		stored, err := store.UpstreamTools(ctx, s.workspace, s.name)
+		if err != nil {
+			return err
+		}
+		var changed []model.UpstreamTool
+		for i, tool := range reconcile(s.key, backendOf(s.settings.Identity()), stored, listed) {
+			if i >= len(stored) || !reflect.DeepEqual(tool, stored[i]) {
+				changed = append(changed, tool)
+			}
+		}
+		return store.SaveUpstreamTools(ctx, changed)
+	})
+}
+
+// Changes returns the tools that claim a looser class than the one that holds.
+func (p *Pool) Changes(ctx context.Context, workspace, name string) ([]api.ToolChange, error) {
+	changes, _, err := p.loosened(ctx, workspace, name)
+	return changes, err
+}
+
+// Accept gives each of an upstream's tools the class that it now claims.
+func (p *Pool) Accept(ctx context.Context, workspace, name string) (changes []api.ToolChange, err error) {
+	err = p.store.InTx(ctx, func(ctx context.Context) error {
+		if err := p.store.LockGateway(ctx); err != nil {
+			return err
+		}
+		var accepted []model.UpstreamTool
+		if changes, accepted, err = p.loosened(ctx, workspace, name); err != nil {
+			return err
+		}
+		return p.store.SaveUpstreamTools(ctx, accepted)
+	})
+	return changes, err
+}
+
+func (p *Pool) loosened(ctx context.Context, workspace, name string) (changes []api.ToolChange, accepted []model.UpstreamTool, err error) {
+	tools, err := p.store.UpstreamTools(ctx, workspace, name)
+	changes = []api.ToolChange{}
+	for _, tool := range tools {
+		if tool.Listed && tool.Class != tool.OfferedClass {
+			changes = append(changes, api.ToolChange{Verb: tool.Verb, From: tool.Class, To: tool.OfferedClass})
+			tool.Class = tool.OfferedClass
+			accepted = append(accepted, tool)
+		}
+	}
+	return changes, accepted, err
+}

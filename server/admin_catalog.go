@@ -1,0 +1,61 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/gatehouse/gatehouse/internal/api"
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/executor"
+	"github.com/gatehouse/gatehouse/internal/verb"
+)
+
+func (s *Server) listVerbs(r request, _ struct{}) ([]api.Verb, error) {
+	return s.gateway.Verbs(r.Request.Context(), r.person.Workspace, cmp.Or(r.Query("profile"), config.DefaultProfile))
+}
+
+func (s *Server) listUpstreams(r request, _ struct{}) ([]api.Upstream, error) {
+	return s.gateway.Upstreams(r.Request.Context(), r.person.Workspace)
+}
+
+func (s *Server) acceptUpstream(r request, _ struct{}) ([]api.ToolChange, error) {
+	if _, err := r.person.Settings.Upstream(r.Param("name")); err != nil {
+		return nil, err
+	}
+	return s.gateway.Accept(r.Request.Context(), r.actor(), r.Param("name"))
+}
+
+// call is for admins only: whoever picks the profile picks what is held.
+func (s *Server) call(r request, input api.Call) (*verb.Result, error) {
+	if len(input.Arguments) > maxRequestBytes {
+		return nil, verb.Errorf(verb.LimitExceeded, "the arguments are over the limit of 512 KiB for a request")
+	}
+	if !s.drain.enter() {
+		return nil, verb.Errorf(verb.Unavailable, "the gateway is draining, and takes no more calls")
+	}
+	defer s.drain.leave()
+	ctx, cancel := context.WithCancel(r.Request.Context())
+	defer cancel()
+	defer context.AfterFunc(s.drain.overdue, cancel)()
+
+	profile := cmp.Or(input.Profile, config.DefaultProfile)
+	view, err := s.gateway.Direct(ctx, r.person, profile)
+	if err != nil {
+		return nil, err
+	}
+	call := executor.Request{Name: input.Verb, Arguments: json.RawMessage(input.Arguments), Via: r.via(), Cancelled: s.drain.overdue}
+	if input.OperationKey != nil {
+		call.OperationKey, _ = verb.Encode(*input.OperationKey) // strings always encode
+	}
+	result, err := s.gateway.Executor.Call(ctx, view, call)
+	if errors.Is(err, executor.ErrNoSuchTool) {
+		var names []string
+		for _, v := range view.Verbs() {
+			names = append(names, v.Name)
+		}
+		return nil, verb.Errorf(verb.NotFound, "the profile %s has no verb %.100q%s", profile, input.Verb, config.DidYouMean(input.Verb, names))
+	}
+	return result, err
+}

@@ -1,0 +1,129 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	mcpserver "github.com/mark3labs/mcp-go/server"
+	"github.com/tidwall/gjson"
+
+	"github.com/gatehouse/gatehouse/internal/api"
+	"github.com/gatehouse/gatehouse/internal/executor"
+	"github.com/gatehouse/gatehouse/internal/gateway"
+	"github.com/gatehouse/gatehouse/internal/verb"
+)
+
+const instructions = "These tools go through Gatehouse, which checks and records every call. " +
+	"Some calls wait for a person: on the error approval_pending, tell your user, then call approval_status to get the result. " +
+	"An approved call runs by itself, so don't send it again. Never repeat a call that ended with outcome_unknown."
+
+// everyTool is the one tool that mcp-go knows. Each call is renamed to it, so
+// that the executor, not the library, refuses and audits those it doesn't know.
+const everyTool = "every-tool"
+
+// mcpEndpoint is the protocol, for requests that the door has admitted.
+type mcpEndpoint struct {
+	gateway   *gateway.Gateway
+	protocol  *mcpserver.MCPServer
+	transport *mcpserver.StreamableHTTPServer
+}
+
+func newMCPEndpoint(g *gateway.Gateway) *mcpEndpoint {
+	e, hooks := &mcpEndpoint{gateway: g}, &mcpserver.Hooks{}
+	hooks.AddBeforeCallTool(func(ctx context.Context, _ any, request *mcp.CallToolRequest) {
+		exchangeOf(ctx).tool, request.Params.Name, request.Params.Task = request.Params.Name, everyTool, nil
+	})
+	hooks.AddAfterListTools(func(ctx context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
+		result.Tools = e.listTools(ctx)
+	})
+	hooks.AddOnRegisterSession(func(ctx context.Context, session mcpserver.ClientSession) {
+		go e.watchTools(e.protocol.WithContext(ctx, session), true)
+	})
+	hooks.AddBeforeSubscriptionsListen(func(ctx context.Context, _ any, request *mcp.SubscriptionsListenRequest) {
+		go e.watchTools(ctx, request.Params.Notifications.ToolsListChanged)
+	})
+	e.protocol = mcpserver.NewMCPServer("gatehouse", g.Version,
+		mcpserver.WithToolCapabilities(true), mcpserver.WithInstructions(instructions), mcpserver.WithHooks(hooks))
+	e.protocol.AddTool(mcp.NewTool(everyTool), e.callTool)
+	e.transport = mcpserver.NewStreamableHTTPServer(e.protocol,
+		mcpserver.WithStateLess(true),
+		mcpserver.WithStreamableHTTPProtocolVersions(mcp.ProtocolVersion20260728, mcp.ProtocolVersion20251125, mcp.ProtocolVersion20250618),
+		mcpserver.WithStreamableHTTPLogger(slog.New(slog.DiscardHandler)))
+	return e
+}
+
+func (e *mcpEndpoint) callTool(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	x := exchangeOf(ctx)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	defer context.AfterFunc(x.cancelled, stop)()
+
+	call := executor.Request{Name: x.tool, Arguments: request.Params.RawArguments, Via: "mcp", Cancelled: x.cancelled}
+	if meta := request.Params.Meta; meta != nil {
+		if key := meta.AdditionalFields[api.OperationKeyMeta]; key != nil {
+			call.OperationKey, _ = verb.Encode(key) // it was decoded from JSON
+		}
+		if meta.ProgressToken != nil {
+			call.Progress = e.progressTo(ctx, x)
+		}
+	}
+	result, err := e.gateway.Executor.Call(ctx, x.view, call)
+	if err != nil {
+		return nil, mcpserver.NewHandlerError(unknownTool{err})
+	}
+	return wireResult(result, x.modern), nil
+}
+
+func (e *mcpEndpoint) progressTo(ctx context.Context, x *exchange) func(verb.Progress) {
+	return func(progress verb.Progress) {
+		params := map[string]any{"progressToken": json.RawMessage(gjson.GetBytes(x.body, "params._meta.progressToken").Raw), "progress": progress.Done}
+		if progress.Total != 0 {
+			params["total"] = progress.Total
+		}
+		if progress.Message != "" {
+			params["message"] = progress.Message
+		}
+		// A client that reads too slowly misses some.
+		_ = e.protocol.SendNotificationToClient(ctx, string(mcp.MethodNotificationProgress), params)
+	}
+}
+
+type unknownTool struct{ error }
+
+func (u unknownTool) JSONRPCError() mcp.JSONRPCError {
+	return mcp.NewJSONRPCError(mcp.NewRequestId(nil), mcp.INVALID_PARAMS, u.Error(), nil)
+}
+
+// rawContent is a content item that mcp-go writes out untouched.
+type rawContent struct {
+	mcp.Content
+	raw json.RawMessage
+}
+
+func (c rawContent) MarshalJSON() ([]byte, error) { return c.raw, nil }
+
+func wireResult(result *verb.Result, modern bool) *mcp.CallToolResult {
+	wire := &mcp.CallToolResult{IsError: result.IsError, Content: make([]mcp.Content, len(result.Content))}
+	for i, item := range result.Content {
+		wire.Content[i] = rawContent{raw: item}
+	}
+	// Before 2026-07-28 it must be an object, and clients refuse anything else.
+	if structured := result.StructuredContent; len(structured) > 0 && (modern || structured[0] == '{') {
+		wire.RawStructuredContent = structured
+	}
+	wire.Meta = wireMeta(result.Meta)
+	return wire
+}
+
+func wireMeta(meta map[string]json.RawMessage) *mcp.Meta {
+	if len(meta) == 0 {
+		return nil
+	}
+	wire := &mcp.Meta{AdditionalFields: make(map[string]any, len(meta))}
+	for key, value := range meta {
+		wire.AdditionalFields[key] = value
+	}
+	return wire
+}

@@ -1,0 +1,111 @@
+// Package server is the gateway's port: MCP for agents, the admin API for
+// people, and health and metrics for operators.
+package server
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"runtime/debug"
+	"time"
+
+	"github.com/gin-gonic/gin"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/gatehouse/gatehouse/internal/access"
+	"github.com/gatehouse/gatehouse/internal/datadir"
+	"github.com/gatehouse/gatehouse/internal/gateway"
+)
+
+// Server serves one gateway on one listener.
+type Server struct {
+	gateway  *gateway.Gateway
+	listener net.Listener
+	address  netip.AddrPort
+	identity datadir.Server
+	http     *http.Server
+
+	drain   *drain
+	limiter limiter
+	calls   runningCalls
+	mcp     *mcpEndpoint
+}
+
+// New returns a server for a listener that Listen made.
+func New(g *gateway.Gateway, listener net.Listener) *Server {
+	address := listener.Addr().(*net.TCPAddr).AddrPort()
+	s := &Server{gateway: g, listener: listener, address: netip.AddrPortFrom(address.Addr().Unmap(), address.Port()), drain: newDrain()}
+	s.identity = datadir.Server{URL: "http://" + s.address.String(), Key: access.NewSecret()}
+	s.mcp = newMCPEndpoint(g)
+	s.http = &http.Server{
+		Handler:           s.routes(),
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       30 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+	}
+	return s
+}
+
+func init() { gin.SetMode(gin.ReleaseMode) }
+
+func (s *Server) routes() http.Handler {
+	router := gin.New()
+	router.Use(recoverPanic)
+	router.GET("/healthz", s.healthz)
+	router.GET("/readyz", s.readyz)
+	router.Any("/mcp", s.serveMCP)
+
+	metrics := s.gateway.Metrics
+	metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	router.GET("/metrics", s.identify, require(operator), gin.WrapH(promhttp.HandlerFor(metrics, promhttp.HandlerOpts{})))
+	s.adminRoutes(router)
+	return router
+}
+
+// recoverPanic is gin's own, less its dump of the request, which holds secrets.
+func recoverPanic(c *gin.Context) {
+	defer func() {
+		if stopped := recover(); stopped != nil {
+			slog.Error("a request panicked", "route", c.FullPath(), "stack", string(debug.Stack()))
+			c.AbortWithStatus(http.StatusInternalServerError)
+		}
+	}()
+	c.Next()
+}
+
+// Identity is what commands need to find this server and to be sure of it.
+func (s *Server) Identity() datadir.Server { return s.identity }
+
+// Serve answers requests until Shutdown.
+func (s *Server) Serve() error {
+	if err := s.http.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// Draining is closed when a drain begins, by Shutdown or by the admin API.
+func (s *Server) Draining() <-chan struct{} { return s.drain.begun.Done() }
+
+// Shutdown drains, then closes the listener and every connection.
+func (s *Server) Shutdown() error {
+	<-s.beginDrain()
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if s.http.Shutdown(ctx) != nil {
+		return s.http.Close()
+	}
+	return nil
+}
+
+func (s *Server) beginDrain() (finished <-chan struct{}) {
+	finished = s.drain.start(DrainTimeout)
+	s.gateway.Store.ReleaseWaits()
+	return finished
+}

@@ -1,0 +1,67 @@
+package server
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/gatehouse/gatehouse/internal/access"
+	"github.com/gatehouse/gatehouse/internal/executor"
+	"github.com/gatehouse/gatehouse/internal/verb"
+	"github.com/gatehouse/gatehouse/model"
+)
+
+// listTools returns all of a binding's tools, as one page.
+func (e *mcpEndpoint) listTools(ctx context.Context) []mcp.Tool {
+	view := exchangeOf(ctx).view
+	if settled, err := e.gateway.Settled(ctx, view); err == nil {
+		view = settled
+	}
+	return toolsOf(view)
+}
+
+func toolsOf(view *executor.View) []mcp.Tool {
+	tools := []mcp.Tool{}
+	for _, v := range view.Verbs() {
+		tools = append(tools, mcp.Tool{
+			Name: v.Tool(), Title: v.Title, Description: v.Summary, Meta: wireMeta(v.Meta),
+			RawInputSchema: v.AdvertisedInput, RawOutputSchema: v.AdvertisedOutput,
+			Annotations: mcp.ToolAnnotation{
+				Title: v.Title, ReadOnlyHint: new(v.SideEffect == verb.Read), DestructiveHint: new(v.Destructive),
+				IdempotentHint: v.Idempotent, OpenWorldHint: v.OpenWorld,
+			},
+		})
+	}
+	return tools
+}
+
+// watchTools tells an open stream when its own binding's tools change, and ends
+// the stream when its token stops working.
+func (e *mcpEndpoint) watchTools(ctx context.Context, notify bool) {
+	x := exchangeOf(ctx)
+	last, lastList := x.view, fingerprint(x.view)
+	e.gateway.Store.Follow(ctx, func() bool {
+		view, err := e.gateway.Agent(ctx, x.token)
+		if errors.Is(err, access.ErrInvalidToken) {
+			x.end()
+			return true
+		}
+		if err != nil || !notify || view.Catalog == last.Catalog && view.Authority == last.Authority {
+			return false
+		}
+		// After a failed send, the next read finds the same difference.
+		list := fingerprint(view)
+		if list == lastList || e.protocol.SendNotificationToClient(ctx, mcp.MethodNotificationToolsListChanged, nil) == nil {
+			last, lastList = view, list
+		}
+		return false
+	}, model.TopicVersions)
+}
+
+func fingerprint(view *executor.View) [sha256.Size]byte {
+	encoded, _ := json.Marshal(toolsOf(view)) // the same tools encode for tools/list
+	return sha256.Sum256(encoded)
+}

@@ -1,0 +1,137 @@
+// Package embedded runs a Temporal server inside this process, on a SQLite
+// file. Only cmd imports it, so that no other binary has to link the server.
+package embedded
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"go.temporal.io/server/common/authorization"
+	"go.temporal.io/server/common/cluster"
+	"go.temporal.io/server/common/config"
+	"go.temporal.io/server/common/dynamicconfig"
+	"go.temporal.io/server/common/membership/static"
+	"go.temporal.io/server/common/metrics"
+	"go.temporal.io/server/common/primitives"
+	"go.temporal.io/server/temporal"
+)
+
+// Namespace is the one namespace that the server has.
+const Namespace = "default"
+
+const (
+	clusterName = "active"
+	storeName   = "sqlite"
+	loopback    = "127.0.0.1"
+)
+
+var services = []primitives.ServiceName{primitives.FrontendService, primitives.HistoryService, primitives.MatchingService, primitives.WorkerService}
+
+// Server is a running Temporal. Its ports are on loopback, and accept only TLS
+// with a key that never leaves this process's memory: an authorizer wouldn't
+// do, since the history service takes signals without asking one.
+type Server struct {
+	Address string
+	TLS     *tls.Config
+
+	server temporal.Server
+	logger *logger
+}
+
+// Start runs the server on the file at path, making that if need be. The
+// namespace has the keyword search attributes named.
+func Start(path string, searchAttributes []string) (*Server, error) {
+	s := &Server{logger: &logger{}}
+	if err := createFile(path, searchAttributes); err != nil {
+		return nil, fmt.Errorf("making Temporal's file: %w", err)
+	}
+	keys, err := newMutualTLS()
+	if err != nil {
+		return nil, err
+	}
+	ports, err := freePorts()
+	if err != nil {
+		return nil, err
+	}
+	hosts := map[primitives.ServiceName]static.Hosts{}
+	for service, port := range ports {
+		hosts[service] = static.SingleLocalHost(fmt.Sprintf("%s:%d", loopback, port))
+	}
+	s.Address, s.TLS = hosts[primitives.FrontendService].Self, keys.client
+
+	s.server, err = temporal.NewServer(
+		temporal.WithConfig(serverConfig(path, s.Address, ports)),
+		temporal.ForServices(temporal.DefaultServices),
+		// Without static hosts, a start on other ports waits a minute for the old ones.
+		temporal.WithStaticHosts(hosts),
+		temporal.WithLogger(s.logger),
+		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
+		temporal.WithDynamicConfigClient(tuning),
+		temporal.WithTLSConfigFactory(keys),
+		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
+		temporal.WithClaimMapper(func(*config.Config) authorization.ClaimMapper { return authorization.NewNoopClaimMapper() }),
+	)
+	if err == nil {
+		err = s.server.Start()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("starting Temporal on %s: %w", path, err)
+	}
+	return s, nil
+}
+
+// Stop ends the server.
+func (s *Server) Stop() error {
+	s.logger.stopping.Store(true)
+	return s.server.Stop()
+}
+
+var tuning = dynamicconfig.StaticClient{
+	// It would call home.
+	dynamicconfig.EnableServerVersionCheck.Key(): false,
+	// The defaults suit a cluster. Here they add up to 100 ms to each step.
+	dynamicconfig.TransferProcessorMaxPollRPS.Key():         1000,
+	dynamicconfig.MatchingNumTaskqueueReadPartitions.Key():  1,
+	dynamicconfig.MatchingNumTaskqueueWritePartitions.Key(): 1,
+	// The history service now and then drops the notice that a long poll waits for.
+	dynamicconfig.HistoryLongPollExpirationInterval.Key(): 2 * time.Second,
+}
+
+func serverConfig(path, frontend string, ports map[primitives.ServiceName]int) *config.Config {
+	cfg := &config.Config{
+		Global: config.Global{Membership: config.Membership{MaxJoinDuration: 30 * time.Second, BroadcastAddress: loopback}},
+		Persistence: config.Persistence{
+			DefaultStore: storeName, VisibilityStore: storeName, NumHistoryShards: 1,
+			DataStores: map[string]config.DataStore{storeName: {SQL: sqliteAt(path, "wal")}},
+		},
+		ClusterMetadata: &cluster.Config{
+			FailoverVersionIncrement: 10, MasterClusterName: clusterName, CurrentClusterName: clusterName,
+			ClusterInformation: map[string]cluster.ClusterInformation{clusterName: {Enabled: true, InitialFailoverVersion: 1, RPCAddress: frontend}},
+		},
+		DCRedirectionPolicy: config.DCRedirectionPolicy{Policy: "noop"},
+		PublicClient:        config.PublicClient{HostPort: frontend},
+		Services:            map[string]config.Service{},
+	}
+	for service, port := range ports {
+		cfg.Services[string(service)] = config.Service{RPC: config.RPC{GRPCPort: port, BindOnIP: loopback}}
+	}
+	return cfg
+}
+
+// freePorts finds a port for each service, since the server can't be given
+// listeners.
+func freePorts() (ports map[primitives.ServiceName]int, err error) {
+	ports = map[primitives.ServiceName]int{}
+	for _, service := range services {
+		listener, listenErr := net.Listen("tcp", loopback+":0")
+		if listenErr != nil {
+			return nil, listenErr
+		}
+		defer func() { err = errors.Join(err, listener.Close()) }()
+		ports[service] = listener.Addr().(*net.TCPAddr).Port
+	}
+	return ports, nil
+}

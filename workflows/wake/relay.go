@@ -1,0 +1,122 @@
+// Package wake relays the database's wake-ups to Temporal, at once and again
+// until they are taken, so nothing is lost between the two.
+package wake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gatehouse/gatehouse/model"
+	"github.com/gatehouse/gatehouse/workflows"
+)
+
+const (
+	batchSize   = 100
+	atOnce      = 8
+	callTimeout = 5 * time.Second
+	retryPause  = 500 * time.Millisecond
+	// recheckInterval is how soon it is noticed that Temporal was replaced.
+	recheckInterval = 30 * time.Second
+)
+
+// Relay carries one gateway's wake-ups. Any number may run at once.
+type Relay struct {
+	Store     *model.Store
+	Client    client.Client
+	Namespace string
+	GatewayID string
+
+	// namespaceID is that of the namespace which prepare last saw, at checked.
+	namespaceID string
+	checked     time.Time
+}
+
+// Run relays until ctx ends.
+func (r *Relay) Run(ctx context.Context) {
+	failing := false
+	r.Store.Follow(ctx, func() bool {
+		for {
+			more, err := r.relayBatch(ctx)
+			if ctx.Err() != nil {
+				return true
+			}
+			if err != nil && !failing {
+				slog.Warn("Temporal isn't taking wake-ups; requests are still accepted, and their workflows start when it does", "error", err)
+			} else if err == nil && failing {
+				slog.Info("Temporal is taking wake-ups again")
+			}
+			if failing = err != nil; failing {
+				r.checked = time.Time{}
+				select {
+				case <-time.After(retryPause):
+				case <-ctx.Done():
+				}
+			} else if !more {
+				return false
+			}
+		}
+	}, model.TopicWakeups)
+}
+
+func (r *Relay) relayBatch(ctx context.Context) (more bool, err error) {
+	if time.Since(r.checked) > recheckInterval {
+		if err := r.prepare(ctx); err != nil {
+			return false, err
+		}
+		r.checked = time.Now()
+	}
+	wakeups, err := r.Store.Wakeups(ctx, batchSize)
+	if err != nil {
+		return false, err
+	}
+	// One signal serves all of a record's wake-ups.
+	ids := map[model.Wakeup][]int64{}
+	for _, wakeup := range wakeups {
+		target := model.Wakeup{Kind: wakeup.Kind, Record: wakeup.Record}
+		ids[target] = append(ids[target], wakeup.ID)
+	}
+	var mu sync.Mutex
+	var taken []int64
+	signals, signalling := errgroup.WithContext(ctx)
+	signals.SetLimit(atOnce)
+	for target, served := range ids {
+		signals.Go(func() error {
+			if err := r.signal(signalling, target); err != nil {
+				return err
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			taken = append(taken, served...)
+			return nil
+		})
+	}
+	err = signals.Wait()
+	return len(wakeups) == batchSize, errors.Join(err, r.Store.DeleteWakeups(ctx, taken))
+}
+
+func (r *Relay) signal(ctx context.Context, target model.Wakeup) error {
+	if target.Kind != model.ApprovalWakeup {
+		return fmt.Errorf("a wake-up of the kind %q needs a newer Gatehouse", target.Kind)
+	}
+	return r.start(ctx, string(target.Kind), target.Record, workflows.Approval, target.Record)
+}
+
+// start wakes the workflow kind/name, starting it if it isn't running.
+func (r *Relay) start(ctx context.Context, kind, name string, workflow any, args ...any) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	_, err := r.Client.SignalWithStartWorkflow(ctx, kind+"/"+name, workflows.WakeSignal, nil, client.StartWorkflowOptions{
+		TaskQueue:             workflows.TaskQueue(r.GatewayID),
+		StaticSummary:         kind + " " + name,
+		TypedSearchAttributes: temporal.NewSearchAttributes(workflows.KindKey.ValueSet(kind)),
+	}, workflow, args...)
+	return err
+}
