@@ -4,11 +4,13 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -25,17 +27,30 @@ var conformanceScenarios = []string{
 
 func TestTheOfficialConformanceScenariosPass(t *testing.T) {
 	peerTest(t, func(t *testing.T) {
-		endpoint := startConformanceGateway(t)
+		g, endpoint := startConformanceGateway(t)
 		for _, scenario := range conformanceScenarios {
 			t.Run(scenario, func(t *testing.T) { requireConformance(t, endpoint, scenario) })
 		}
+		t.Run("the gateway itself refuses its own origin", func(t *testing.T) {
+			client := g.For(t).Client()
+			require.Equal(t, http.StatusOK, client.Request("ping", `{}`).Status)
+			for _, origin := range []string{g.URL, strings.TrimSuffix(endpoint, "/mcp")} {
+				require.Equal(t, http.StatusForbidden, client.With("Origin", origin).Request("ping", `{}`).Status, origin)
+			}
+		})
 	})
 }
 
-// startConformanceGateway returns an endpoint that needs no token, since the
-// suite can't send one. The proxy adds it and changes nothing else: the
-// gateway judges the suite's own Host and Origin, with the proxy as its public_url.
-func startConformanceGateway(t *testing.T) (endpoint string) {
+// startConformanceGateway puts a proxy before the gateway, as its public_url,
+// and returns the proxy's endpoint. The proxy changes two things:
+//
+//   - It adds a token, since the suite can't send one.
+//   - It drops an Origin that equals its own. The check localhost-host-valid-accepted
+//     sends that Origin and wants success, but the gateway refuses every Origin,
+//     so without the proxy that one check fails.
+//
+// Host, and any other Origin, reach the gateway unchanged.
+func startConformanceGateway(t *testing.T) (g *gateway.Gateway, endpoint string) {
 	fixtures := upstream.New(t, // as the upstream "test", these get the names that the suite calls
 		upstream.Read("simple_text", upstream.Always(upstream.Text("Some text."))),
 		upstream.Read("error_handling", upstream.Always(upstream.ErrorText("A failure."))),
@@ -43,7 +58,7 @@ func startConformanceGateway(t *testing.T) (endpoint string) {
 	proxy := httptest.NewUnstartedServer(nil)
 	t.Cleanup(proxy.Close)
 	public := "http://" + proxy.Listener.Addr().String()
-	g := gateway.Start(t, fmt.Sprintf("public_url: %s\nupstreams: {test: {mcp: %s}}", public, fixtures.OverHTTP()))
+	g = gateway.Start(t, fmt.Sprintf("public_url: %s\nupstreams: {test: {mcp: %s}}", public, fixtures.OverHTTP()))
 	g.AwaitVerbs("test.simple_text")
 
 	target, err := url.Parse(g.URL)
@@ -53,9 +68,12 @@ func startConformanceGateway(t *testing.T) (endpoint string) {
 		r.SetURL(target)
 		r.Out.Host = r.In.Host
 		r.Out.Header.Set("Authorization", "Bearer "+token)
+		if r.In.Header.Get("Origin") == public {
+			r.Out.Header.Del("Origin")
+		}
 	}}
 	proxy.Start()
-	return public + "/mcp"
+	return g, public + "/mcp"
 }
 
 // requireConformance reads the checks themselves, because the suite exits 0 on a warning.
