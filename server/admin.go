@@ -22,7 +22,7 @@ import (
 func (s *Server) adminRoutes(router *gin.Engine) {
 	v1 := router.Group(api.Prefix, s.identify)
 
-	anyone := v1.Group("", require(role(verb.Allowlisted)))
+	anyone := v1.Group("", needs(role(verb.Allowlisted)))
 	anyone.GET("/approvals", handle(s.listApprovals))
 	anyone.GET("/approvals/:id", handle(s.showApproval))
 	anyone.POST("/approvals/:id/approve", handle(s.decide(true)))
@@ -31,9 +31,9 @@ func (s *Server) adminRoutes(router *gin.Engine) {
 	anyone.GET("/audit", handle(s.listAudit))
 	v1.GET("/status", handle(s.showStatus))
 
-	v1.GET("/verbs", require(role(verb.Member)), handle(s.listVerbs))
+	v1.GET("/verbs", needs(role(verb.Member)), handle(s.listVerbs))
 
-	admins := v1.Group("", require(role(verb.Admin)))
+	admins := v1.Group("", needs(role(verb.Admin)))
 	admins.GET("/tokens", handle(s.listTokens))
 	admins.POST("/tokens", handle(s.createToken))
 	admins.POST("/tokens/:id/revoke", handle(s.revokeToken))
@@ -42,7 +42,7 @@ func (s *Server) adminRoutes(router *gin.Engine) {
 	admins.POST("/upstreams/:name/accept", handle(s.acceptUpstream))
 	admins.POST("/calls", handle(s.call))
 
-	operators := v1.Group("", require(operator))
+	operators := v1.Group("", needs(operator))
 	operators.POST("/reload", handle(s.reload))
 	operators.POST("/drain", handle(s.startDrain))
 }
@@ -86,7 +86,7 @@ func (s *Server) identify(c *gin.Context) {
 	c.Set(personKey, person)
 }
 
-func require(check func(*access.Authority) error) gin.HandlerFunc {
+func needs(check func(*access.Authority) error) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		if err := check(requestOf(c).person); err != nil {
 			fail(c, err)

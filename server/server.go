@@ -63,7 +63,7 @@ func (s *Server) routes() http.Handler {
 
 	metrics := s.gateway.Metrics
 	metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	router.GET("/metrics", s.identify, require(operator), gin.WrapH(promhttp.HandlerFor(metrics, promhttp.HandlerOpts{})))
+	router.GET("/metrics", s.identify, needs(operator), gin.WrapH(promhttp.HandlerFor(metrics, promhttp.HandlerOpts{})))
 	s.adminRoutes(router)
 	return router
 }

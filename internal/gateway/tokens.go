@@ -44,7 +44,7 @@ func DescribeToken(record *model.Binding) api.Token {
 	token := api.Token{
 		ID: record.ID, Workspace: record.Workspace, Kind: string(record.Kind), State: "active", Person: record.Person,
 		Profile: record.Profile, Label: record.Label, Thread: record.Thread, Renews: record.RenewalSeconds > 0,
-		CreatedAt: record.CreatedAt.UTC(), ExpiresAt: record.ExpiresAt.UTC(), RevokedAt: record.RevokedAt,
+		CreatedAt: record.CreatedAt, ExpiresAt: *record.ExpiresAt, RevokedAt: record.RevokedAt,
 	}
 	if record.RevokedAt != nil {
 		token.State = "revoked"

@@ -72,7 +72,7 @@ func (t *Threads) Page(ctx context.Context, workspace, thread string, after int6
 			if len(records) == limit || size >= pageBytes {
 				return records, true, nil
 			}
-			record := Record{Seq: row.Seq, At: row.At.UTC(), Kind: row.Kind, Author: row.Author}
+			record := Record{Seq: row.Seq, At: row.At, Kind: row.Kind, Author: row.Author}
 			if err := json.Unmarshal([]byte(row.Body), &record.Body); err != nil {
 				return nil, false, err
 			}
