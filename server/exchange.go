@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"net/http"
+	"slices"
 	"sync"
 
 	"github.com/gin-gonic/gin"
@@ -30,8 +32,9 @@ type exchange struct {
 	// stream is true of a request that stays open for notifications.
 	stream bool
 
-	// tool is the name that a tools/call asked for.
-	tool string
+	// tool and arguments are those of a tools/call.
+	tool      string
+	arguments json.RawMessage
 	// cancelled ends when a call is taken back. end ends the request itself.
 	cancelled context.Context
 	end       context.CancelFunc
@@ -52,21 +55,22 @@ func (x *exchange) read(c *gin.Context) *refusal {
 	if c.Request.Method == http.MethodPost {
 		x.method = mcp.MCPMethod(gjson.GetBytes(x.body, "method").Str)
 	}
+	if x.method == mcp.MethodToolsCall {
+		x.liftArguments()
+	}
 	x.session = c.GetHeader(mcpserver.HeaderKeySessionID)
 	x.modern = mcp.IsModernProtocol(c.GetHeader(mcp.HeaderProtocolVersion))
 	x.stream = c.Request.Method == http.MethodGet || x.method == mcp.MethodSubscriptionsListen
 	return nil
 }
 
-// maxCallDepth lets a call that nests somewhat too deeply reach the executor,
-// which refuses it in the way that an agent understands, and audits it.
-const maxCallDepth = 1000
-
+// checkShape leaves a call's arguments to the executor, which refuses them in
+// the way that an agent understands, and audits that.
 func (x *exchange) checkShape() *refusal {
 	if bytes.HasPrefix(bytes.TrimSpace(x.body), []byte("[")) {
 		return refuse(http.StatusBadRequest, verb.InvalidArguments, "a JSON-RPC batch is refused; send each message by itself")
 	}
-	if depth := nesting(x.body); depth > maxCallDepth || depth > verb.MaxDepth && x.method != mcp.MethodToolsCall {
+	if nesting(x.body) > verb.MaxDepth {
 		return refuse(http.StatusBadRequest, verb.LimitExceeded, "the request exceeds the JSON nesting limit of %d levels", verb.MaxDepth)
 	}
 	return nil
@@ -120,6 +124,15 @@ func (s *Server) converse(c *gin.Context, x *exchange) {
 	s.mcp.transport.Handle(responseWriter{c.Writer}, &mcpserver.HTTPRequest{
 		Method: c.Request.Method, URL: c.Request.URL, Header: c.Request.Header, Body: x.body, Context: ctx,
 	})
+}
+
+// liftArguments takes a call's arguments out of the body. The executor is their
+// only reader; mcp-go would scan them five times, and refuse some unaudited.
+func (x *exchange) liftArguments() {
+	if found := gjson.GetBytes(x.body, "params.arguments"); found.Index > 0 {
+		start, end := found.Index, found.Index+len(found.Raw)
+		x.arguments, x.body = x.body[start:end], slices.Concat(x.body[:start], []byte("null"), x.body[end:])
+	}
 }
 
 type responseWriter struct{ gin.ResponseWriter }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -57,6 +58,10 @@ func (p *process) needCluster(command string) error {
 }
 
 func (p *process) open(ctx context.Context, serving bool) error {
+	// The heap is small and nearly all garbage, so the default collects too often.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
 	var store *model.Store
 	var err error
 	if p.settings.Database != "" {

@@ -5,6 +5,7 @@ package audit
 import (
 	"context"
 	"log/slog"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -71,6 +72,8 @@ func (l *Log) write() {
 }
 
 func (l *Log) take() *batch {
+	// Callers that are about to record get to join. With none, this costs nothing.
+	runtime.Gosched()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	taken := l.next
