@@ -11,11 +11,9 @@ import (
 
 // Settings are an upstream's `http` section.
 type Settings struct {
-	BaseURL string            `yaml:"base_url"`
-	Headers map[string]string `yaml:"headers"`
-	// IdempotencyHeader names the header by which the API deduplicates writes.
-	// Without one, a write is never sent twice.
-	IdempotencyHeader string `yaml:"idempotency_header"`
+	BaseURL           string            `yaml:"base_url" doc:"The URL to which each verb's path is added."`
+	Headers           map[string]string `yaml:"headers" doc:"Headers for each request."`
+	IdempotencyHeader string            `yaml:"idempotency_header" doc:"The header by which the API deduplicates writes. Without one, a write is never sent twice."`
 }
 
 // Validate reports the first mistake, without quoting a secret.

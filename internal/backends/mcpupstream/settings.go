@@ -14,10 +14,10 @@ import (
 // Settings are an upstream's `mcp` section: Command and Env for stdio, or URL
 // and Headers for streamable HTTP.
 type Settings struct {
-	Command []string          `yaml:"command"`
-	Env     map[string]string `yaml:"env"`
-	URL     string            `yaml:"url"`
-	Headers map[string]string `yaml:"headers"`
+	Command []string          `yaml:"command" doc:"A program and its arguments, run without a shell in the settings file's directory. Give this or url."`
+	Env     map[string]string `yaml:"env" doc:"With command: variables for it, besides the few that it inherits."`
+	URL     string            `yaml:"url" doc:"A streamable HTTP endpoint. A redirect from it is not followed."`
+	Headers map[string]string `yaml:"headers" doc:"With url: headers for each request."`
 }
 
 // Validate reports the first mistake, without quoting a secret.
