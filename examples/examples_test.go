@@ -1,0 +1,35 @@
+package examples
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/gateway"
+)
+
+func TestTheExampleSettingsAreValid(t *testing.T) {
+	t.Setenv("SHOP_KEY", "shop-key")
+	t.Setenv("BILLING_KEY", "billing-key")
+	settings, err := config.Load("gatehouse.yaml", "")
+	require.NoError(t, err)
+
+	// A check connects to MCP upstreams. These become ones that can't start, so
+	// that it reaches nothing and leaves their tools' names unchecked.
+	for _, upstream := range settings.Default.Upstreams {
+		if upstream.MCP != nil {
+			upstream.MCP.URL, upstream.MCP.Headers, upstream.MCP.Command = "", nil, []string{t.TempDir() + "/absent"}
+		}
+	}
+	report, err := gateway.Check(t.Context(), settings, "test")
+	require.NoError(t, err)
+	require.Len(t, report.Warnings, 2, "one for each MCP upstream")
+
+	held := map[string][]string{}
+	for _, profile := range report.Profiles {
+		held[profile.Profile] = profile.Held
+	}
+	require.Equal(t, []string{"billing.void_invoice", "http.send"}, held["default"])
+	require.Equal(t, []string{"billing.void_invoice"}, held["support"])
+}
