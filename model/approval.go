@@ -135,6 +135,19 @@ func (s *Store) CountPendingApprovals(ctx context.Context, binding string) (coun
 	return count, err
 }
 
+// CountOpenApprovals counts those of all workspaces, by state.
+func (s *Store) CountOpenApprovals(ctx context.Context) (map[ApprovalState]int64, error) {
+	counts := map[ApprovalState]int64{}
+	for _, state := range openApprovalStates {
+		var count int64
+		if err := s.read(ctx).Model(&Approval{}).Where("state = ?", state).Count(&count).Error; err != nil {
+			return nil, err
+		}
+		counts[state] = count
+	}
+	return counts, nil
+}
+
 // UnclaimedApprovals returns a binding's open approvals whose effect hasn't started.
 func (s *Store) UnclaimedApprovals(ctx context.Context, binding string) ([]Approval, error) {
 	return all[Approval](s.read(ctx).Where("binding = ? AND state IN ? AND claim_process = ''", binding, openApprovalStates))

@@ -96,6 +96,7 @@ func TestAnotherTemporalWakesEveryOpenApproval(t *testing.T) {
 	binding := newBinding(t, s, "w")
 	open := newApproval(t, s, binding)
 	newApproval(t, s, binding, endedAgo(0))
+	require.Equal(t, map[ApprovalState]int64{ApprovalPending: 1, ApprovalApproved: 0, ApprovalUnknown: 0}, must(s.CountOpenApprovals(ctx))(t))
 	wakeups := must(s.Wakeups(ctx, 10))(t)
 	require.NoError(t, s.DeleteWakeups(ctx, []int64{wakeups[0].ID, wakeups[1].ID}))
 
@@ -105,4 +106,13 @@ func TestAnotherTemporalWakesEveryOpenApproval(t *testing.T) {
 	wakeups = must(s.Wakeups(ctx, 10))(t)
 	require.Len(t, wakeups, 1)
 	require.Equal(t, open.ID, wakeups[0].Record)
+}
+
+func TestTheRowThatFiledAnApprovalFollowsItEvenAfterBeingRecordedAsFailed(t *testing.T) {
+	s := newStore(t)
+	row := running(t, s, time.Hour)
+	approval := newApproval(t, s, newBinding(t, s, "w"), func(a *Approval) { a.Execution = row.ID })
+	require.NoError(t, s.FollowApproval(t.Context(), approval, Execution{Outcome: OutcomeOK, DecidedBy: "owner"}))
+	followed := must(s.Executions(t.Context(), "w", ExecutionFilter{}))(t)[0]
+	require.Equal(t, []string{"ok", "owner", approval.ID}, []string{string(followed.Outcome), followed.DecidedBy, followed.ApprovalID})
 }

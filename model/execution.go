@@ -156,12 +156,18 @@ func saveExecutionsSQL(rows int, placeholder func(n int) string) string {
 // state's outcome, code, stage and decider. The row that filed it also takes
 // state's duration and result size.
 func (s *Store) FollowApproval(ctx context.Context, approval *Approval, state Execution) error {
-	err := s.write(ctx).Model(&Execution{}).Where("approval_id <> '' AND approval_id = ?", approval.ID).
-		Select("outcome", "code", "stage", "decided_by").Updates(state).Error
-	if err != nil || state.DurationUS == 0 {
+	following := []string{"outcome", "code", "stage", "decided_by"}
+	err := s.write(ctx).Model(&Execution{}).Where("approval_id <> '' AND approval_id = ?", approval.ID).Select(following).Updates(state).Error
+	if err != nil {
 		return err
 	}
-	return s.write(ctx).Model(&Execution{ID: approval.Execution}).Select("duration_us", "result_bytes").Updates(state).Error
+	// A caller whose commit went unconfirmed may have recorded a failure over it.
+	columns := append(following, "approval_id")
+	if state.DurationUS > 0 {
+		columns = append(columns, "duration_us", "result_bytes")
+	}
+	state.ApprovalID = approval.ID
+	return s.write(ctx).Model(&Execution{ID: approval.Execution}).Select(columns).Updates(state).Error
 }
 
 // AbandonExecutions marks as unknown each direct call, and its operation,

@@ -1,7 +1,9 @@
 package server
 
 import (
+	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/gatehouse/gatehouse/internal/api"
 	"github.com/gatehouse/gatehouse/internal/approvals"
@@ -17,19 +19,19 @@ func (s *Server) listApprovals(r request, _ struct{}) ([]api.Approval, error) {
 	records, err := s.gateway.Approvals.List(r.Request.Context(), r.person, state)
 	listed := make([]api.Approval, len(records))
 	for i := range records {
-		listed[i] = summarize(&records[i])
+		listed[i] = s.summarize(&records[i])
 	}
 	return listed, err
 }
 
 func (s *Server) showApproval(r request, _ struct{}) (api.Approval, error) {
-	return inFull(s.gateway.Approvals.Get(r.Request.Context(), r.person, r.Param("id")))
+	return s.inFull(s.gateway.Approvals.Get(r.Request.Context(), r.person, r.Param("id")))
 }
 
 func (s *Server) decide(approve bool) func(request, api.Decision) (api.Approval, error) {
 	return func(r request, input api.Decision) (api.Approval, error) {
 		decision := approvals.Decision{Approve: approve, Reason: input.Reason, Digest: input.Digest, Via: r.via()}
-		return inFull(s.gateway.Approvals.Decide(r.Request.Context(), r.person, r.Param("id"), decision))
+		return s.inFull(s.gateway.Approvals.Decide(r.Request.Context(), r.person, r.Param("id"), decision))
 	}
 }
 
@@ -38,29 +40,38 @@ func (s *Server) resolve(r request, input api.Resolution) (api.Approval, error) 
 	if state != model.ApprovalApplied && state != model.ApprovalFailed {
 		return api.Approval{}, verb.Errorf(verb.InvalidArguments, "an approval is resolved as applied or as failed").WithField("state")
 	}
-	return inFull(s.gateway.Approvals.Resolve(r.Request.Context(), r.person, r.Param("id"), state == model.ApprovalApplied, r.via()))
+	return s.inFull(s.gateway.Approvals.Resolve(r.Request.Context(), r.person, r.Param("id"), state == model.ApprovalApplied, r.via()))
 }
 
-func summarize(a *model.Approval) api.Approval {
+func (s *Server) summarize(a *model.Approval) api.Approval {
 	return api.Approval{
 		ID: a.ID, Kind: a.Kind, State: string(a.State), Verb: a.Verb, Digest: a.Digest,
 		Person: a.Person, Thread: a.Thread, Binding: a.Binding, Execution: a.Execution, Policies: a.Policies,
 		CreatedAt: a.CreatedAt, ExpiresAt: a.ExpiresAt, EndedAt: a.EndedAt,
 		DecidedBy: a.DecidedBy, DecidedAt: a.DecidedAt, DecidedVia: a.DecidedVia, ResolvedBy: a.ResolvedBy,
-		Code: a.Code, Reason: approvals.Explain(a), Erased: a.Salt == nil,
+		Code: a.Code, Reason: approvals.Explain(a), Erased: a.Salt == nil, WorkflowURL: s.workflowURL(string(model.ApprovalWakeup), a.ID),
 	}
 }
 
-func inFull(record *model.Approval, err error) (api.Approval, error) {
+func (s *Server) inFull(record *model.Approval, err error) (api.Approval, error) {
 	if err != nil {
 		return api.Approval{}, err
 	}
-	approval := summarize(record)
+	approval := s.summarize(record)
 	approval.Proposal = record.Proposal
 	if result := approvals.ResultOf(record); result != nil && !approval.Erased {
 		approval.Result, err = verb.Encode(result)
 	}
 	return approval, err
+}
+
+// workflowURL is empty when there is no Temporal UI to link to.
+func (s *Server) workflowURL(kind, id string) string {
+	temporal := s.gateway.Settings.Temporal
+	if temporal.UIURL == "" {
+		return ""
+	}
+	return strings.TrimSuffix(temporal.UIURL, "/") + "/namespaces/" + url.PathEscape(temporal.Namespace) + "/workflows/" + url.PathEscape(kind+"/"+id)
 }
 
 // oneOf reads an optional query parameter that has a fixed set of values.

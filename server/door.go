@@ -44,6 +44,7 @@ func (s *Server) serveMCP(c *gin.Context) {
 		}
 	}
 	if refused != nil {
+		s.refused.WithLabelValues(strconv.Itoa(refused.status)).Inc()
 		refused.send(c)
 	}
 }

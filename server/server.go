@@ -13,8 +13,7 @@ import (
 	"time"
 
 	"github.com/gin-gonic/gin"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/gatehouse/gatehouse/internal/access"
 	"github.com/gatehouse/gatehouse/internal/datadir"
@@ -33,6 +32,7 @@ type Server struct {
 	limiter limiter
 	calls   runningCalls
 	mcp     *mcpEndpoint
+	refused *prometheus.CounterVec
 }
 
 // New returns a server for a listener that Listen made.
@@ -61,9 +61,7 @@ func (s *Server) routes() http.Handler {
 	router.GET("/readyz", s.readyz)
 	router.Any("/mcp", s.serveMCP)
 
-	metrics := s.gateway.Metrics
-	metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	router.GET("/metrics", s.identify, needs(operator), gin.WrapH(promhttp.HandlerFor(metrics, promhttp.HandlerOpts{})))
+	router.GET("/metrics", s.identify, needs(operator), gin.WrapH(s.metricsHandler()))
 	s.adminRoutes(router)
 	return router
 }

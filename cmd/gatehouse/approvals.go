@@ -54,6 +54,9 @@ func showApproval(a api.Approval) {
 	if a.Reason != "" {
 		rows = append(rows, []string{"Reason:", a.Reason})
 	}
+	if a.WorkflowURL != "" {
+		rows = append(rows, []string{"Workflow:", a.WorkflowURL})
+	}
 	columns(rows)
 	if a.Erased {
 		fmt.Println("\nIts arguments and result have been erased.")

@@ -45,14 +45,18 @@ func table[T any](items []T, none, header string, row func(T) []string) {
 }
 
 func columns(rows [][]string) {
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	var aligned strings.Builder
+	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	for _, cells := range rows {
 		for i, cell := range cells {
 			cells[i] = printable(cell, false)
 		}
-		_, _ = fmt.Fprintln(w, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+		_, _ = fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
 	_ = w.Flush()
+	for line := range strings.Lines(aligned.String()) {
+		fmt.Println(strings.TrimRight(line, " \n"))
+	}
 }
 
 // printable writes as \uXXXX whatever could move a terminal's cursor, or hide or

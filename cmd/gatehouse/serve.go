@@ -72,6 +72,7 @@ func (o *options) serve(ctx context.Context, file, listen string, withWorker boo
 	failed := make(chan error, 2)
 	go func() { failed <- s.Serve() }()
 	p.startWorkflows(workflowOptions{worker: withWorker, stopWorker: s.Draining(), failed: failed})
+	warn(p.settings.Warnings)
 	o.announce(p, identity.URL)
 
 	select {

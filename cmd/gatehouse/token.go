@@ -37,7 +37,7 @@ func (o *options) tokenCreateCommand() *cobra.Command {
 		})
 	})
 	flags := command.Flags()
-	flags.StringVar(&request.Kind, "kind", "agent", "agent, for MCP; or person, for the admin API")
+	flags.StringVar(&request.Kind, "kind", "agent", "the token's `kind`: agent, for MCP; or person, for the admin API")
 	flags.StringVar(&request.Profile, "profile", "", "an agent token's `profile` (default: default)")
 	flags.StringVar(&request.Person, "person", "", "the `person` whom it acts for (default: you)")
 	flags.StringVar(&request.TTL, "ttl", "30d", "how long it lasts: a `duration` such as 12h")

@@ -139,6 +139,8 @@ type Approval struct {
 	EndedAt    *time.Time `json:"ended_at,omitempty"`
 	Code       string     `json:"code,omitempty"`
 	Reason     string     `json:"reason,omitempty"`
+	// WorkflowURL is its workflow's page in the Temporal UI, if there is one.
+	WorkflowURL string `json:"workflow_url,omitempty"`
 	// A list leaves these out. Erased says that they are gone for good.
 	Proposal json.RawMessage `json:"proposal,omitempty"`
 	Result   json.RawMessage `json:"result,omitempty"`

@@ -167,6 +167,9 @@ func (d *decoder) text(at Place) (string, bool) {
 
 func (d *decoder) expect(at Place, kind yaml.Kind, wanted string) bool {
 	if at.node.Kind != kind {
+		if strings.Contains(at.node.Value, ":\u00a0") {
+			wanted += "; a no-break space follows a colon here, where YAML needs a plain one"
+		}
 		d.problems.Add(at, "must be %s", wanted)
 	}
 	return at.node.Kind == kind

@@ -124,6 +124,7 @@ func TestAMistakeIsReportedWithItsLineAndTheNearestValidWord(t *testing.T) {
 		"temporal: {namespace: x}":                          "temporal.address: must be a host and a port",
 		"\n\ndatabase: ${NEVER_SET}":                        "line 3: database: ${NEVER_SET} is not set",
 		"listen: a\nlisten: b":                              `line 2: the key "listen" was already given on line 1`,
+		"context:\n  a:\u00a0b":                             "a no-break space follows a colon",
 		"a: &a [*a]":                                        "does an alias refer to itself?",
 		"listen: a\n---\nlisten: b":                         "a second YAML document",
 		"workspaces: {b: {listen: x}}":                      `workspaces.b: unknown key "listen"`,
@@ -150,5 +151,12 @@ func TestDurationsPrintAsTheyAreWritten(t *testing.T) {
 		parsed, err := ParseDuration(text)
 		require.NoError(t, err)
 		require.Equal(t, text, Duration(parsed).String())
+	}
+}
+
+func TestAnUpstreamThatIsHandedTheDataDirectoryGetsAWarning(t *testing.T) {
+	for argument, warnings := range map[string]int{".": 1, "..": 1, "/": 1, "./docs": 0, "/srv/docs": 0, "-y": 0, "": 0} {
+		settings := mustLoad(t, "upstreams: {files: {mcp: {command: [server, '"+argument+"']}}}")
+		require.Len(t, settings.Warnings, warnings, argument)
 	}
 }

@@ -26,6 +26,8 @@ type Settings struct {
 	// Source is the text that other processes need: the file without its Host
 	// keys, and with each ${NAME} still in place.
 	Source []byte `yaml:"-"`
+	// Warnings are about settings that are valid, and likely a mistake.
+	Warnings []string `yaml:"-"`
 
 	root Place
 }

@@ -48,7 +48,7 @@ type Upstream struct {
 // VerbRules override what a verb says of itself.
 type VerbRules struct {
 	SideEffect           verb.SideEffect   `yaml:"side_effect" doc:"read or write. By default from the tool's annotations, or read for a GET."`
-	Destructive          *bool             `yaml:"destructive" doc:"Whether @destructive selects it. A write is destructive unless something says otherwise."`
+	Destructive          *bool             `yaml:"destructive" doc:"Whether @destructive selects it. By default from the tool's annotations, or true for any request but a GET; side_effect: write doesn't change that."`
 	MinRole              verb.Role         `yaml:"min_role" doc:"The lowest role that may call it. member by default."`
 	RequiresConfirmation *bool             `yaml:"requires_confirmation" doc:"Marks its audit rows, and makes @confirm select it. It holds nothing by itself."`
 	Audit                *AuditFields      `yaml:"audit" doc:"The arguments that audit keeps in clear, or all."`

@@ -34,6 +34,10 @@ func (e *Executor) dispatchNow(ctx context.Context, call *Judged, r *run, operat
 		r.row.ClaimProcess, r.row.ClaimDeadline = "", nil
 		return Receipt{}, err
 	} else if err != nil {
+		if operation != nil {
+			// The commit may have gone through unconfirmed.
+			_ = e.Store.ReleaseOperation(context.WithoutCancel(ctx), r.row.ID)
+		}
 		return Receipt{}, auditUnavailable(err)
 	}
 	if call.Verb.SideEffect == verb.Read {

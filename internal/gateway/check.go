@@ -36,7 +36,7 @@ type ProfileReport struct {
 // Check validates settings against the tools of their upstreams, to which it
 // connects. It needs no running gateway, and opens no database.
 func Check(ctx context.Context, settings *config.Settings, version string) (*Report, error) {
-	report, builtins := &Report{Valid: true, Warnings: []string{}}, assemble(Options{}).builtins(settings, nil)
+	report, builtins := &Report{Valid: true, Warnings: append([]string{}, settings.Warnings...)}, assemble(Options{}).builtins(settings, nil)
 	var problems error
 	for _, name := range slices.Sorted(maps.Keys(settings.Workspaces)) {
 		workspace := settings.Workspaces[name]

@@ -110,6 +110,7 @@ func (g *Gateway) verify(ctx context.Context, settings *config.Settings, patienc
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	builtins := g.builtins(settings, nil)
+	warnings = slices.Clone(settings.Warnings)
 	for _, workspace := range settings.Workspaces {
 		survey := g.upstreams.Survey(ctx, settings, workspace)
 		err = errors.Join(err, catalog.Build(workspace, builtins, survey.Offers).Problems.Err())

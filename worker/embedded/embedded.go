@@ -4,9 +4,7 @@ package embedded
 
 import (
 	"crypto/tls"
-	"errors"
 	"fmt"
-	"net"
 	"time"
 
 	"go.temporal.io/server/common/authorization"
@@ -16,6 +14,7 @@ import (
 	"go.temporal.io/server/common/membership/static"
 	"go.temporal.io/server/common/metrics"
 	"go.temporal.io/server/common/primitives"
+	"go.temporal.io/server/common/testing/freeport"
 	"go.temporal.io/server/temporal"
 )
 
@@ -52,13 +51,11 @@ func Start(path string, searchAttributes []string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	ports, err := freePorts()
-	if err != nil {
-		return nil, err
-	}
-	hosts := map[primitives.ServiceName]static.Hosts{}
-	for service, port := range ports {
-		hosts[service] = static.SingleLocalHost(fmt.Sprintf("%s:%d", loopback, port))
+	ports, hosts := map[primitives.ServiceName]int{}, map[primitives.ServiceName]static.Hosts{}
+	for _, service := range services {
+		// The server can't be given a listener. This keeps the port from others meanwhile.
+		ports[service] = freeport.MustGetFreePort()
+		hosts[service] = static.SingleLocalHost(fmt.Sprintf("%s:%d", loopback, ports[service]))
 	}
 	s.Address, s.TLS = hosts[primitives.FrontendService].Self, keys.client
 
@@ -119,19 +116,4 @@ func serverConfig(path, frontend string, ports map[primitives.ServiceName]int) *
 		cfg.Services[string(service)] = config.Service{RPC: config.RPC{GRPCPort: port, BindOnIP: loopback}}
 	}
 	return cfg
-}
-
-// freePorts finds a port for each service, since the server can't be given
-// listeners.
-func freePorts() (ports map[primitives.ServiceName]int, err error) {
-	ports = map[primitives.ServiceName]int{}
-	for _, service := range services {
-		listener, listenErr := net.Listen("tcp", loopback+":0")
-		if listenErr != nil {
-			return nil, listenErr
-		}
-		defer func() { err = errors.Join(err, listener.Close()) }()
-		ports[service] = listener.Addr().(*net.TCPAddr).Port
-	}
-	return ports, nil
 }
