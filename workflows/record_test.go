@@ -1,0 +1,158 @@
+//go:build tools
+
+package workflows_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/history/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/temporalproto"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+
+	"github.com/gatehouse/gatehouse/internal/testkit"
+	"github.com/gatehouse/gatehouse/internal/testkit/gateway"
+	"github.com/gatehouse/gatehouse/internal/testkit/upstream"
+	"github.com/gatehouse/gatehouse/internal/verb"
+)
+
+var record = flag.Bool("record", false, "store in testdata each history that it lacks")
+
+const recordingSettings = `
+temporal: {address: %q}
+upstreams: {shop: {mcp: %s}}
+profiles: {brief: {verbs: ["*"], approve: ["@destructive"], policy: brief}}
+approvals: {wait: 0s, policies: {brief: {ttl: 3s}}}
+`
+
+// With -record, this is also where testdata comes from. It never replaces a
+// history: to record a changed workflow, first rename the old files.
+func TestTheHistoriesOfRealRunsReplay(t *testing.T) {
+	server := testkit.Temporal(t)
+	temporal, err := client.Dial(client.Options{HostPort: server.Address, Logger: quiet})
+	require.NoError(t, err)
+	t.Cleanup(temporal.Close)
+	shop := upstream.New(t, upstream.Destructive("refund", upstream.Echo), upstream.Destructive("hang", upstream.NewGate().Hold(upstream.Echo)))
+	g := gateway.Start(t, fmt.Sprintf(recordingSettings, server.Address, shop.OverHTTP()))
+	g.AwaitVerbs("shop.refund")
+	r := recorder{t, temporal}
+
+	approvals := map[string]string{}
+	hold := func(name, tool string) string {
+		id := g.Client().Call(tool, `{}`).Fails(verb.ApprovalPending).ApprovalID
+		approvals[name] = id
+		r.awaitEvents("approval/"+id, enums.EVENT_TYPE_TIMER_STARTED, 1)
+		return id
+	}
+	approvals["expired"] = g.Client("--profile", "brief").Call("shop_refund", `{}`).Failure().ApprovalID
+	g.MustRun("approvals", "deny", hold("denied", "shop_refund"))
+	g.MustRun("approvals", "approve", hold("applied", "shop_refund"))
+	g.AwaitApproval(approvals["applied"], "applied")
+
+	retried := hold("backend-down", "shop_refund")
+	shop.Stop()
+	g.MustRun("approvals", "approve", retried)
+	r.awaitEvents("approval/"+retried, enums.EVENT_TYPE_ACTIVITY_TASK_COMPLETED, 2)
+	shop.Start()
+	g.AwaitApproval(retried, "applied")
+
+	killed := hold("killed-and-resolved", "shop_hang")
+	g.MustRun("approvals", "approve", killed)
+	shop.AwaitCalls("hang", 1)
+	g.Restart()
+	r.awaitEvents("approval/"+killed, enums.EVENT_TYPE_UPSERT_WORKFLOW_SEARCH_ATTRIBUTES, 3) // pending, approved, unknown
+	g.MustRun("approvals", "resolve", killed, "--applied")
+
+	for name, id := range approvals {
+		r.keep("approval-"+name, r.awaitEvents("approval/"+id, enums.EVENT_TYPE_WORKFLOW_EXECUTION_COMPLETED, 1))
+	}
+	r.keep("approval-pending", r.events("approval/"+hold("pending", "shop_refund")))
+
+	found, err := temporal.ListWorkflow(testkit.Context(t), &workflowservice.ListWorkflowExecutionsRequest{Query: `GatehouseKind = "housekeeping"`})
+	require.NoError(t, err)
+	require.Len(t, found.Executions, 1)
+	r.keep("housekeeping", r.awaitEvents(found.Executions[0].Execution.WorkflowId, enums.EVENT_TYPE_TIMER_STARTED, 2))
+}
+
+type recorder struct {
+	t        *testing.T
+	temporal client.Client
+}
+
+// events is a workflow's history, which is empty until it has started.
+func (r recorder) events(workflowID string) (events []*history.HistoryEvent) {
+	r.t.Helper()
+	for all := r.temporal.GetWorkflowHistory(testkit.Context(r.t), workflowID, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); all.HasNext(); {
+		event, err := all.Next()
+		if _, missing := errors.AsType[*serviceerror.NotFound](err); missing {
+			return nil
+		}
+		require.NoError(r.t, err)
+		events = append(events, event)
+	}
+	return events
+}
+
+// awaitEvents returns a history once it has count events of a type.
+func (r recorder) awaitEvents(workflowID string, eventType enums.EventType, count int) (events []*history.HistoryEvent) {
+	r.t.Helper()
+	testkit.Await(r.t, fmt.Sprintf("%d of %s in %s", count, eventType, workflowID), func() bool {
+		events = r.events(workflowID)
+		found := 0
+		for _, event := range events {
+			if event.EventType == eventType {
+				found++
+			}
+		}
+		return found >= count
+	})
+	return events
+}
+
+// keep replays a history, and stores it if that was asked for.
+func (r recorder) keep(name string, events []*history.HistoryEvent) {
+	r.t.Helper()
+	file := filepath.Join("testdata", name+".json")
+	if _, err := os.Stat(file); err == nil || !*record {
+		file = filepath.Join(r.t.TempDir(), name+".json")
+	}
+	require.NoError(r.t, os.WriteFile(file, r.anonymous(events), 0o644))
+	require.NoError(r.t, replay(file), name)
+}
+
+var identities = regexp.MustCompile(`"identity": "[^"]*"`)
+
+// anonymous is a history as JSON, without the host's name, which is in the
+// workers' identities and sticky task queues.
+func (r recorder) anonymous(events []*history.HistoryEvent) []byte {
+	r.t.Helper()
+	for _, event := range events {
+		if queue := event.GetWorkflowTaskScheduledEventAttributes().GetTaskQueue(); queue.GetKind() == enums.TASK_QUEUE_KIND_STICKY {
+			queue.Name = "sticky"
+		}
+	}
+	compact, err := temporalproto.CustomJSONMarshalOptions{}.Marshal(&history.History{Events: events})
+	require.NoError(r.t, err)
+	var indented bytes.Buffer
+	require.NoError(r.t, json.Indent(&indented, compact, "", "  "))
+	text := identities.ReplaceAllString(indented.String(), `"identity": "gatehouse"`) + "\n"
+
+	host, err := os.Hostname()
+	require.NoError(r.t, err)
+	for _, local := range []string{"@" + host, `"` + host + ":", testkit.Root(r.t)} {
+		require.False(r.t, strings.Contains(text, local), "a history has %s", local)
+	}
+	return []byte(text)
+}
