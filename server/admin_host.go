@@ -15,10 +15,12 @@ func (s *Server) reload(r request, _ struct{}) (*api.Reloaded, error) {
 // startDrain answers at once, or with ?wait=true when the calls have finished.
 func (s *Server) startDrain(r request, _ struct{}) (api.Status, error) {
 	ctx, finished := r.Request.Context(), s.beginDrain()
-	if r.Query("wait") == "true" {
-		select {
-		case <-finished:
-		case <-ctx.Done():
+	for _, done := range []<-chan struct{}{finished, s.WorkerStopped} {
+		if done != nil && r.Query("wait") == "true" {
+			select {
+			case <-done:
+			case <-ctx.Done():
+			}
 		}
 	}
 	return s.status(ctx), nil

@@ -34,6 +34,7 @@ func (s *Server) readyz(c *gin.Context) {
 func (s *Server) status(ctx context.Context) api.Status {
 	status := api.Status{URL: s.identity.URL, Version: s.gateway.Version}
 	status.Draining, status.RunningCalls = s.drain.state()
+	status.RunningCalls += s.gateway.Approvals.Applying()
 	now, err := s.gateway.Now(ctx)
 	switch {
 	case errors.Is(err, gateway.ErrBehind):

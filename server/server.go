@@ -22,6 +22,10 @@ import (
 
 // Server serves one gateway on one listener.
 type Server struct {
+	// WorkerStopped, if set before Serve, is closed once this process's worker
+	// has finished its calls after Draining.
+	WorkerStopped <-chan struct{}
+
 	gateway  *gateway.Gateway
 	listener net.Listener
 	address  netip.AddrPort

@@ -46,7 +46,7 @@ func (o *options) drainCommand() *cobra.Command {
 	command := action("drain", "Stop taking work, and let running calls finish", cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		status, err := post[api.Status](ctx, o, "/drain?wait="+strconv.FormatBool(wait), nil)
 		return report(o, status, err, func(status api.Status) {
-			fmt.Printf("Draining, with %d requests still running. The server takes work again after a restart.\n", status.RunningCalls)
+			fmt.Printf("Draining, with %d calls still running. The server takes work again after a restart.\n", status.RunningCalls)
 		})
 	})
 	command.Flags().BoolVar(&wait, "wait", false, "return only when the running calls have finished")

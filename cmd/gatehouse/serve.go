@@ -70,8 +70,8 @@ func (o *options) serve(ctx context.Context, file, listen string, withWorker boo
 		return err
 	}
 	failed := make(chan error, 2)
+	s.WorkerStopped = p.startWorkflows(workflowOptions{worker: withWorker, stopWorker: s.Draining(), failed: failed})
 	go func() { failed <- s.Serve() }()
-	p.startWorkflows(workflowOptions{worker: withWorker, stopWorker: s.Draining(), failed: failed})
 	warn(p.settings.Warnings)
 	o.announce(p, identity.URL)
 

@@ -23,11 +23,12 @@ type workflowOptions struct {
 
 // startWorkflows brings up Temporal's side in the background, until the process
 // closes. Requests needn't wait for it: their wake-ups do.
-func (p *process) startWorkflows(options workflowOptions) {
+func (p *process) startWorkflows(options workflowOptions) (workerStopped <-chan struct{}) {
+	stopped := make(chan struct{})
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
-		if err := p.runWorkflows(ctx, options); err != nil {
+		if err := p.runWorkflows(ctx, options, sync.OnceFunc(func() { close(stopped) })); err != nil {
 			options.failed <- err
 		}
 	})
@@ -36,9 +37,11 @@ func (p *process) startWorkflows(options workflowOptions) {
 		running.Wait()
 		return nil
 	})
+	return stopped
 }
 
-func (p *process) runWorkflows(ctx context.Context, options workflowOptions) (err error) {
+func (p *process) runWorkflows(ctx context.Context, options workflowOptions, workerStopped func()) (err error) {
+	defer workerStopped()
 	target := p.outside
 	if target.Address == "" {
 		temporal, startErr := embedded.Start(p.dir.Path("temporal.db"), workflows.SearchAttributes())
@@ -59,17 +62,18 @@ func (p *process) runWorkflows(ctx context.Context, options workflowOptions) (er
 	defer running.Wait()
 	relay := &wake.Relay{Store: p.gateway.Store, Client: client, Namespace: target.Namespace, GatewayID: p.gatewayID}
 	running.Go(func() { relay.Run(ctx) })
-	if !options.worker {
-		return nil
-	}
-	working, stopWorking := context.WithCancel(ctx)
-	defer stopWorking()
-	running.Go(func() {
+	if options.worker {
+		working, stopWorking := context.WithCancel(ctx)
+		defer stopWorking()
+		running.Go(func() {
+			select {
+			case <-options.stopWorker:
+				stopWorking()
+			case <-working.Done():
+			}
+		})
 		worker.Run(working, worker.Options{Gateway: p.gateway, Client: client, GatewayID: p.gatewayID, StopTimeout: server.DrainTimeout, Started: options.started})
-	})
-	select {
-	case <-options.stopWorker:
-	case <-ctx.Done():
 	}
+	workerStopped()
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gatehouse/gatehouse/internal/access"
 	"github.com/gatehouse/gatehouse/internal/api"
 	"github.com/gatehouse/gatehouse/internal/config"
 )
@@ -103,7 +104,7 @@ func (o *options) tokenChangeCommand(name, short, done string) *cobra.Command {
 
 // recordPath is the route of one record, or of an action on it.
 func recordPath(collection, id string, action ...string) (string, error) {
-	if strings.HasPrefix(id, "gth_") {
+	if strings.HasPrefix(id, access.TokenPrefix) {
 		return "", usagef("that is a token's secret, not an id; `gatehouse token list` shows the ids")
 	}
 	if id == "" || strings.Contains(id, "/") {

@@ -21,8 +21,8 @@ import (
 const (
 	// DefaultTTL is how long a standing token lasts.
 	DefaultTTL = 30 * 24 * time.Hour
-	// tokenPrefix lets secret scanners recognise a token.
-	tokenPrefix    = "gth_"
+	// TokenPrefix lets secret scanners recognise a token.
+	TokenPrefix    = "gth_"
 	maxLabelLength = 100
 )
 
@@ -51,7 +51,7 @@ type tokenChange struct {
 func NewSecret() string {
 	secret := make([]byte, 32)
 	_, _ = rand.Read(secret) // never fails
-	return tokenPrefix + base64.RawURLEncoding.EncodeToString(secret)
+	return TokenPrefix + base64.RawURLEncoding.EncodeToString(secret)
 }
 
 // Create makes a binding, with its thread, and returns its token. Only the

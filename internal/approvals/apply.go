@@ -26,6 +26,8 @@ func (a *Approvals) Apply(ctx context.Context, id string) error {
 	if err != nil || approval.State != model.ApprovalApproved || approval.Claimed() {
 		return err
 	}
+	a.applying.Add(1)
+	defer a.applying.Add(-1)
 	effect, err := a.recheck(ctx, approval)
 	if refusal, known := errors.AsType[*verb.Error](err); known && refusal.Retryable {
 		return a.Expire(ctx, id)
@@ -48,6 +50,9 @@ func (a *Approvals) Apply(ctx context.Context, id string) error {
 	}, backoff.WithMaxElapsedTime(recordPatience))
 	return err
 }
+
+// Applying is the number of effects that this process is running.
+func (a *Approvals) Applying() int { return int(a.applying.Load()) }
 
 // recheck returns the effect if it is what was approved, by someone who still may.
 func (a *Approvals) recheck(ctx context.Context, approval *model.Approval) (*Effect, error) {
@@ -104,7 +109,7 @@ func (a *Approvals) claim(ctx context.Context, approval *model.Approval, effect 
 // is still the truth, and replaces both unknown and a person's resolution.
 func (s *step) record(receipt executor.Receipt, took time.Duration) (err error) {
 	late, code := !underWay(s.Approval), receipt.Code()
-	if late && (code == verb.OutcomeUnknown || s.State != model.ApprovalUnknown && s.ResolvedBy == "") {
+	if late && (receipt.Unknown() || s.State != model.ApprovalUnknown && s.ResolvedBy == "") {
 		return nil
 	}
 	s.wake, s.changed = late, true
@@ -115,11 +120,11 @@ func (s *step) record(receipt executor.Receipt, took time.Duration) (err error) 
 		return nil
 	}
 	receipt.Describe(&s.dispatched, executor.StageDispatch, took)
-	switch code {
-	case "":
+	switch {
+	case code == "":
 		s.settle(model.ApprovalApplied, "", "")
-	case verb.OutcomeUnknown:
-		s.settle(model.ApprovalUnknown, code, "it was sent, and no answer came")
+	case receipt.Unknown():
+		s.settle(model.ApprovalUnknown, code, "it was sent, and no answer came that says how it ended")
 		slog.Warn("an approved call may or may not have run; a person must resolve it", "approval", s.ID, "verb", s.Verb)
 	default:
 		s.settle(model.ApprovalFailed, code, "")

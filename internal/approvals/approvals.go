@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/gatehouse/gatehouse/internal/audit"
@@ -24,6 +25,8 @@ type Approvals struct {
 	Threads *threads.Threads
 	// Kinds has each kind of proposal, by the name that its approvals store.
 	Kinds map[string]Kind
+
+	applying atomic.Int32
 }
 
 // Kind is one kind of proposal.

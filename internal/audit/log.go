@@ -23,12 +23,14 @@ type Log struct {
 	// next is the batch that is filling while another is being committed.
 	next    *batch
 	writing bool
+	// owed are rows of calls that ran while the database wouldn't take them.
+	owed []*model.Execution
 }
 
 type batch struct {
-	rows []*model.Execution
-	done chan struct{}
-	err  error
+	rows, owed []*model.Execution
+	done       chan struct{}
+	err        error
 }
 
 // NewLog returns a Log that writes to store.
@@ -41,12 +43,40 @@ func (l *Log) Record(ctx context.Context, row *model.Execution) error {
 	if model.InTransaction(ctx) {
 		return l.store.SaveExecutions(ctx, row)
 	}
+	return l.commit(row)
+}
+
+// maxOwed is far more than the calls that can be running when audit first fails.
+const maxOwed = 100_000
+
+// Owe keeps the final row of a call that has run, after Record has failed. It
+// goes in with the next commit that succeeds.
+func (l *Log) Owe(row model.Execution) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.owed) < maxOwed {
+		l.owed = append(l.owed, &row)
+	}
+}
+
+// Flush commits the rows that are owed.
+func (l *Log) Flush() error {
+	l.mu.Lock()
+	owed := len(l.owed)
+	l.mu.Unlock()
+	if owed == 0 {
+		return nil
+	}
+	return l.commit()
+}
+
+func (l *Log) commit(rows ...*model.Execution) error {
 	l.mu.Lock()
 	if l.next == nil {
 		l.next = &batch{done: make(chan struct{})}
 	}
 	joined := l.next
-	joined.rows = append(joined.rows, row)
+	joined.rows = append(joined.rows, rows...)
 	if !l.writing {
 		l.writing = true
 		go l.write()
@@ -61,7 +91,11 @@ func (l *Log) Failing() bool { return l.failing.Load() }
 
 func (l *Log) write() {
 	for b := l.take(); b != nil; b = l.take() {
-		b.err = l.store.SaveExecutions(context.Background(), b.rows...)
+		if b.err = l.store.SaveExecutions(context.Background(), append(b.rows, b.owed...)...); b.err != nil {
+			for _, row := range b.owed {
+				l.Owe(*row)
+			}
+		}
 		if wasFailing := l.failing.Swap(b.err != nil); b.err != nil && !wasFailing {
 			slog.Error("the audit trail can't be written, so nothing will be dispatched", "error", b.err)
 		} else if b.err == nil && wasFailing {
@@ -77,7 +111,9 @@ func (l *Log) take() *batch {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	taken := l.next
-	l.next, l.writing = nil, taken != nil
+	if l.next, l.writing = nil, taken != nil; l.writing {
+		taken.owed, l.owed = l.owed, nil
+	}
 	return taken
 }
 

@@ -57,6 +57,11 @@ func checkKeys(members object, schemas []*jsonschema.Schema, also, path []string
 			return verb.Errorf(verb.InvalidArguments, "the key %q differs from %q only in case, so a backend might take one for the other", shorten(key), shorten(other)).
 				WithField(shorten(strings.Join(append(path, key), ".")))
 		}
+		// In a query or a form, many servers read to[] and to[0] as to.
+		stem, _, indexed := strings.Cut(key, "[")
+		if indexed && slices.ContainsFunc(also, func(gated string) bool { return fold(gated) == fold(stem) }) {
+			return verb.Errorf(verb.InvalidArguments, "a backend might take the key %q for %q", shorten(key), stem).WithField(shorten(key))
+		}
 		spellings[fold(key)] = key
 	}
 	return nil

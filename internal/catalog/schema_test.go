@@ -99,6 +99,7 @@ func TestKeysThatDifferOnlyInCaseAreRefusedAtAnyDepth(t *testing.T) {
 	for arguments, field := range map[string]string{
 		`{"to":1,"To":2}`:            "To",
 		`{"TO":2}`:                   "TO",
+		`{"CC[0]":2}`:                "CC[0]",
 		`{"Cc":2}`:                   "Cc",
 		`{"ta\u017f\u212as":1}`:      "ta\u017f\u212as",
 		`{"items":[{"Amount":1e9}]}`: "items.0.Amount",

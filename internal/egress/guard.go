@@ -92,7 +92,10 @@ func (g *Guard) check(target *url.URL) (string, error) {
 		return "", invalidURL("it must start with https://")
 	}
 	origin, err := originOf(target)
-	if err != nil && defaultPorts[target.Scheme] != 0 {
+	// Audit keeps the origin in clear, and another scheme's could be any text.
+	if defaultPorts[target.Scheme] == 0 {
+		return "", denied("only https:// URLs are allowed")
+	} else if err != nil {
 		return "", invalidURL(err.Error())
 	}
 	literal, notLiteral := netip.ParseAddr(target.Hostname())

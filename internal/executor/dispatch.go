@@ -27,7 +27,7 @@ func (e *Executor) dispatchNow(ctx context.Context, call *Judged, r *run, operat
 	deadline := call.ClaimDeadline()
 	// While audit is failing, a read too must prove that it can be recorded.
 	if !call.Verb.CommitsIntent() && !e.Log.Failing() {
-		return e.finish(ctx, r, StageDispatch, dispatch(ctx, call, r.row.ID, deadline)), nil
+		return e.finishRead(ctx, r, dispatch(ctx, call, r.row.ID, deadline)), nil
 	}
 	r.row.Outcome, r.row.ClaimProcess, r.row.ClaimDeadline = model.OutcomeRunning, e.Store.Process(), &deadline
 	if err := e.recordWith(ctx, r.row, operation, e.Store.ReserveOperation); errors.Is(err, model.ErrKeyTaken) {
@@ -41,7 +41,7 @@ func (e *Executor) dispatchNow(ctx context.Context, call *Judged, r *run, operat
 		return Receipt{}, auditUnavailable(err)
 	}
 	if call.Verb.SideEffect == verb.Read {
-		return e.finish(ctx, r, StageDispatch, dispatch(ctx, call, r.row.ID, deadline)), nil
+		return e.finishRead(ctx, r, dispatch(ctx, call, r.row.ID, deadline)), nil
 	}
 
 	ctx = context.WithoutCancel(ctx)
@@ -51,11 +51,27 @@ func (e *Executor) dispatchNow(ctx context.Context, call *Judged, r *run, operat
 		return e.endOperation(ctx, r.row, receipt)
 	})
 	if err != nil {
-		// The intent stays as it is, and becomes unknown when its claim lapses.
+		// With a key, the intent stays, and becomes unknown with it when the claim lapses.
+		if operation == nil {
+			e.Log.Owe(*r.row)
+		}
 		receipt = Receipt{Error: verb.Errorf(verb.OutcomeUnknown, "the call was sent, but its outcome could not be recorded").WithCause(err)}
 		r.conclude(StageDispatch, receipt)
 	}
 	return receipt, nil
+}
+
+// finishRead records a read that has run. If that fails, its result is withheld
+// and its row is owed.
+func (e *Executor) finishRead(ctx context.Context, r *run, receipt Receipt) Receipt {
+	r.conclude(StageDispatch, receipt)
+	if e.Log.Record(ctx, r.row) != nil {
+		receipt = Receipt{Error: verb.Errorf(verb.Unavailable, "the read was made, but the audit trail can't be written, so its result is withheld").
+			WithRemedy("Nothing was changed. Try again in a moment.")}
+		r.conclude(StageDispatch, receipt)
+		e.Log.Owe(*r.row)
+	}
+	return receipt
 }
 
 // recordWith commits a row together with a change to its operation. Without an

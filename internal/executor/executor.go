@@ -8,8 +8,10 @@ import (
 	"errors"
 	"log/slog"
 	"regexp"
+	"strings"
 	"time"
 
+	"github.com/gatehouse/gatehouse/internal/access"
 	"github.com/gatehouse/gatehouse/internal/audit"
 	"github.com/gatehouse/gatehouse/internal/verb"
 	"github.com/gatehouse/gatehouse/model"
@@ -121,7 +123,7 @@ func (e *Executor) admit(ctx context.Context, view *View, r *run) (call *Judged,
 	}
 	found := view.Catalog.Lookup(r.Name)
 	if found == nil {
-		if plausibleName.MatchString(r.Name) {
+		if plausibleName.MatchString(r.Name) && !strings.Contains(r.Name, access.TokenPrefix) {
 			r.row.Verb, r.row.AuditSlug = r.Name, r.Name
 		}
 		return nil, stageCeiling, noSuchTool(r.Name)
@@ -176,7 +178,7 @@ func (e *Executor) carryOut(ctx context.Context, call *Judged, r *run) (receipt 
 	return receipt, stage, err
 }
 
-// finish records a call that changed nothing, and withholds its receipt if
+// finish records a call that reached no backend, and withholds its receipt if
 // that fails: no agent sees a result that isn't on record.
 func (e *Executor) finish(ctx context.Context, r *run, stage string, receipt Receipt) Receipt {
 	r.conclude(stage, receipt)

@@ -79,6 +79,11 @@ func (r Receipt) NothingSent() bool {
 	return code == verb.Unavailable || code == verb.EgressDenied || code == verb.InvalidArguments
 }
 
+// Unknown reports whether there is no telling if the call took effect.
+func (r Receipt) Unknown() bool {
+	return r.Error != nil && (r.Error.Code == verb.OutcomeUnknown || r.Error.Dispatched)
+}
+
 // Describe puts into an audit row how the call ended, and at which stage.
 func (r Receipt) Describe(row *model.Execution, stage string, took time.Duration) {
 	code := r.Code()
@@ -86,11 +91,13 @@ func (r Receipt) Describe(row *model.Execution, stage string, took time.Duration
 	if r.Result != nil {
 		row.ResultBytes = int64(r.Result.Size())
 	}
+	if r.Unknown() {
+		row.Outcome = model.OutcomeUnknown
+		return
+	}
 	switch code {
 	case "":
 		row.Outcome, row.Stage = model.OutcomeOK, ""
-	case verb.OutcomeUnknown:
-		row.Outcome = model.OutcomeUnknown
 	case verb.BackendError, verb.Unavailable, verb.Internal, verb.ResultExpired:
 		row.Outcome = model.OutcomeError
 	case verb.NotFound, verb.LimitExceeded, verb.Conflict:

@@ -2,6 +2,9 @@ package gateway_test
 
 import (
 	"context"
+	"net/http"
+	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -9,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gatehouse/gatehouse/internal/access"
 	"github.com/gatehouse/gatehouse/internal/approvals"
 	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/executor"
@@ -123,5 +127,29 @@ func TestARevocationAndAClaimAtOnceLeaveEitherNoEffectOrARecordedOne(t *testing.
 		})
 		want := []model.ApprovalState{model.ApprovalWithdrawn, model.ApprovalApplied}[len(shop.Calls("refund"))-before]
 		require.Equal(t, want, a.approval(id).State)
+	}
+}
+
+func TestAnApprovedWriteThatGotAnAnswerIsNotSentAgain(t *testing.T) {
+	for status, want := range map[int]model.ApprovalState{
+		http.StatusTooManyRequests: model.ApprovalFailed,
+		http.StatusSeeOther:        model.ApprovalUnknown,
+		http.StatusOK:              model.ApprovalUnknown, // its body is over the limit
+	} {
+		var sent atomic.Int32
+		api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			sent.Add(1)
+			http.Error(w, strings.Repeat("x", 200), status)
+		}))
+		defer api.Close()
+		a := &agent{t: t, Gateway: inprocess.Open(t, "approvals: {wait: 0s}\nlimits: {result_bytes: 100}\n"+
+			"upstreams: {shop: {http: {base_url: '"+api.URL+"'}, verbs: {refund: {request: POST /refunds}}}}")}
+		a.id, a.token = inprocess.Token(t, a.Gateway, access.Admission{})
+		id := a.approved()
+		for range 2 {
+			require.NoError(t, a.Approvals.Apply(t.Context(), id))
+		}
+		require.Equal(t, want, a.approval(id).State, status)
+		require.EqualValues(t, 1, sent.Load())
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/gatehouse/gatehouse/internal/catalog"
 	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/upstreams"
+	"github.com/gatehouse/gatehouse/internal/verb"
 )
 
 // checkPatience is how long a check waits for each workspace's upstreams.
@@ -45,7 +46,7 @@ func Check(ctx context.Context, settings *config.Settings, version string) (*Rep
 		cancel()
 		built := catalog.Build(workspace, builtins, survey.Offers)
 		problems = errors.Join(problems, built.Problems.Err())
-		report.Warnings = slices.Concat(report.Warnings, unreachable(survey), built.Troubles())
+		report.Warnings = append(report.Warnings, slices.Concat(unreachable(survey), built.Troubles())...)
 		for _, profile := range slices.Sorted(maps.Keys(workspace.Profiles)) {
 			report.add(workspace, profile, built, survey)
 		}
@@ -72,9 +73,28 @@ func (r *Report) add(workspace *config.Workspace, name string, built *catalog.Ca
 		}
 	}
 	r.Profiles = append(r.Profiles, entry)
+	if !profile.Builtin && len(survey.Unreachable) == 0 {
+		r.warnOfIdleHolds(name, profile, built)
+	}
 	if len(unenforced) > 0 && (!profile.Builtin || name == config.DefaultProfile) {
 		r.Warnings = append(r.Warnings, fmt.Sprintf(`the profile %s doesn't hold %s: requires_confirmation only marks the audit row, unless approve has "@confirm"`,
 			name, strings.Join(unenforced, ", ")))
+	}
+}
+
+// warnOfIdleHolds points out what looks like a hold, and is none.
+func (r *Report) warnOfIdleHolds(name string, profile config.Profile, built *catalog.Catalog) {
+	adds := false
+	for _, selector := range profile.Approve {
+		pattern, subtracts := selector.Pattern()
+		adds = adds || !subtracts
+		matches := func(v *catalog.Verb) bool { return selector.Matches(v.Spec) }
+		if !subtracts && !slices.Contains(verb.Classes, pattern) && !slices.ContainsFunc(built.Verbs, matches) {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("in the profile %s, approve has %q, which matches no verb", name, pattern))
+		}
+	}
+	if !adds && len(profile.Approve) > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf(`in the profile %s, approve only subtracts, so it holds nothing; add "@destructive" or "*"`, name))
 	}
 }
 

@@ -118,6 +118,9 @@ func (g *Gateway) Close() {
 	g.stop()
 	g.running.Wait()
 	g.upstreams.Close()
+	if err := g.Log.Flush(); err != nil {
+		slog.Error("some calls that ran while the audit trail couldn't be written are still not in it", "error", err)
+	}
 	if current := g.state.Load(); current != nil {
 		current.guard.Close()
 	}
@@ -126,6 +129,9 @@ func (g *Gateway) Close() {
 // SettleLapsedClaims marks as unknown each effect that has no outcome, although
 // its process has ended or its deadline has passed.
 func (g *Gateway) SettleLapsedClaims(ctx context.Context) error {
+	if err := g.Log.Flush(); err != nil {
+		return err
+	}
 	if err := g.Store.AbandonExecutions(ctx, string(verb.OutcomeUnknown)); err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ func (g *Gateway) start(ctx context.Context) error {
 		return err
 	}
 	if g.Serving || published.Revision == 0 {
-		err = g.publishOwn(ctx)
+		err = g.publishOwn(ctx, published.Revision)
 	} else {
 		g.installing.Lock()
 		err = g.adopt(ctx, g.Settings)
@@ -49,22 +49,16 @@ func (g *Gateway) start(ctx context.Context) error {
 	return g.SettleLapsedClaims(ctx)
 }
 
-// publishOwn publishes the settings that the process started with. Alone, it
-// checks them against its running upstreams, which saves starting each twice.
-// With others, wrong settings must not reach them, so it checks first.
-func (g *Gateway) publishOwn(ctx context.Context) error {
-	by := audit.Actor{Workspace: config.DefaultWorkspace, Person: config.Owner, Via: "start"}
-	if g.Store.Shared() {
-		if _, err := g.verify(ctx, g.Settings, startPatience); err != nil {
-			return err
-		}
-		return g.publish(ctx, g.Settings, by)
+// publishOwn checks and publishes the settings that the process started with.
+// Alone, it starts their upstreams first, which saves starting each twice.
+func (g *Gateway) publishOwn(ctx context.Context, revision int64) error {
+	if !g.Store.Shared() {
+		g.upstreams.Apply(g.Settings, revision)
 	}
-	if err := g.publish(ctx, g.Settings, by); err != nil {
+	if _, err := g.verify(ctx, g.Settings, startPatience); err != nil {
 		return err
 	}
-	_, err := g.verify(ctx, g.Settings, startPatience)
-	return err
+	return g.publish(ctx, g.Settings, audit.Actor{Workspace: config.DefaultWorkspace, Person: config.Owner, Via: "start"})
 }
 
 // Reload reads the settings file again, and publishes it to every process. If

@@ -43,13 +43,15 @@ type generation struct {
 	revision int64
 	mcp      map[key]*server
 	http     map[key]*httpapi.API
+	// replaced is closed when the next generation is current.
+	replaced chan struct{}
 }
 
 // NewPool returns an empty pool. The store must have been joined.
 func NewPool(store *model.Store, options Options) *Pool {
 	p := &Pool{store: store, options: options}
 	p.ctx, p.stop = context.WithCancel(context.Background())
-	p.current.Store(&generation{})
+	p.current.Store(&generation{replaced: make(chan struct{})})
 	if store.Shared() {
 		p.running.Go(p.serveForwarded)
 	}
@@ -60,7 +62,7 @@ func NewPool(store *model.Store, options Options) *Pool {
 // have gone once their calls end. Calls of it must not overlap.
 func (p *Pool) Apply(settings *config.Settings, revision int64) {
 	before := p.current.Load()
-	next := &generation{revision: revision, mcp: map[key]*server{}, http: map[key]*httpapi.API{}}
+	next := &generation{revision: revision, mcp: map[key]*server{}, http: map[key]*httpapi.API{}, replaced: make(chan struct{})}
 	var started []*server
 	for _, workspace := range settings.Workspaces {
 		for name, upstream := range workspace.Upstreams {
@@ -74,6 +76,7 @@ func (p *Pool) Apply(settings *config.Settings, revision int64) {
 		}
 	}
 	p.current.Store(next)
+	close(before.replaced)
 	for k, old := range before.mcp {
 		if next.mcp[k] != old {
 			old.retire()

@@ -74,8 +74,28 @@ func reconcile(k key, backend string, stored []model.UpstreamTool, listed []json
 	return tools
 }
 
-// storeTools publishes an upstream's list to every process.
+var errStale = errors.New("this process's settings for it are out of date")
+
+// storeTools publishes an upstream's list to every process. One that is behind
+// the settings first waits to catch up: its list may be of another backend.
 func (s *server) storeTools(ctx context.Context, listed []json.RawMessage) error {
+	for {
+		current := s.pool.current.Load()
+		if current.mcp[s.key] != s {
+			return errStale
+		}
+		if err := s.storeToolsAt(ctx, current.revision, listed); !errors.Is(err, errStale) {
+			return err
+		}
+		select {
+		case <-current.replaced:
+		case <-ctx.Done():
+			return errStale
+		}
+	}
+}
+
+func (s *server) storeToolsAt(ctx context.Context, revision int64, listed []json.RawMessage) error {
 	store := s.pool.store
 	return store.InTx(ctx, func(ctx context.Context) error {
 		if err := store.LockGateway(ctx); err != nil {
@@ -85,8 +105,8 @@ func (s *server) storeTools(ctx context.Context, listed []json.RawMessage) error
 		if err != nil {
 			return err
 		}
-		if current := s.pool.current.Load(); current.mcp[s.key] != s || current.revision != versions.Settings {
-			return errors.New("the settings changed while it was connecting")
+		if revision != versions.Settings {
+			return errStale
 		}
 		stored, err := store.UpstreamTools(ctx, s.workspace, s.name)
 		if err != nil {

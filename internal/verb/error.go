@@ -43,6 +43,8 @@ type Error struct {
 	Remedy     string `json:"remedy,omitempty"`
 	Field      string `json:"field,omitempty"`
 	ApprovalID string `json:"approval_id,omitempty"`
+	// Dispatched marks a write that ran, although its result can't be given.
+	Dispatched bool `json:"dispatched,omitempty"`
 	// Replay marks the answer of an earlier, identical call.
 	Replay bool `json:"replay,omitempty"`
 

@@ -127,9 +127,11 @@ func (a *API) failureOf(reply *outbound.Reply, write bool) *verb.Error {
 	code := verb.BackendError
 	switch {
 	case reply.Status == http.StatusTooManyRequests:
-		code = verb.Unavailable
+		code = outbound.TurnedAway(write)
 	case write && (reply.Status == http.StatusBadGateway || reply.Status == http.StatusGatewayTimeout):
 		code = verb.OutcomeUnknown // a proxy lost the API's own answer
+	case write && (reply.Status == http.StatusFound || reply.Status == http.StatusSeeOther):
+		code = verb.OutcomeUnknown // to the result, or to a sign-in page
 	}
 	cause := fmt.Errorf("the API answered %s", outbound.Status(reply.Status))
 	message := cause.Error()

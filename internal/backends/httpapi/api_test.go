@@ -116,15 +116,17 @@ func TestOutcomes(t *testing.T) {
 	}{
 		"refused":                {verb.Write, "", []int{422}, verb.BackendError},
 		"failed":                 {verb.Write, "", []int{500}, verb.BackendError},
-		"too fast":               {verb.Write, "", []int{429}, verb.Unavailable},
+		"too fast":               {verb.Write, "", []int{429}, verb.BackendError},
 		"bad gateway":            {verb.Write, "", []int{502}, verb.OutcomeUnknown},
 		"gateway timeout":        {verb.Write, "", []int{504}, verb.OutcomeUnknown},
+		"see other":              {verb.Write, "", []int{303}, verb.OutcomeUnknown},
+		"read, too fast":         {verb.Read, "", []int{429}, verb.Unavailable},
 		"lost":                   {verb.Write, "", []int{lose}, verb.OutcomeUnknown},
 		"read, bad gateway":      {verb.Read, "Key", []int{502}, verb.BackendError},
 		"read, lost":             {verb.Read, "Key", []int{lose}, verb.Unavailable},
 		"keyed, recovered":       {verb.Write, "Key", []int{lose, 409, 503, 200}, ""},
 		"keyed, refused":         {verb.Write, "Key", []int{409}, verb.BackendError},
-		"keyed, too fast":        {verb.Write, "Key", []int{429}, verb.Unavailable},
+		"keyed, too fast":        {verb.Write, "Key", []int{429}, verb.BackendError},
 		"keyed, failed, limited": {verb.Write, "Key", []int{500, 429}, verb.BackendError},
 		"keyed, lost, limited":   {verb.Write, "Key", []int{lose, 429, 429, 429}, verb.OutcomeUnknown},
 		"keyed, lost, refused":   {verb.Write, "Key", []int{lose, 401}, verb.OutcomeUnknown},
@@ -161,7 +163,7 @@ func TestOutcomes(t *testing.T) {
 			require.NotContains(t, failure.Message+failure.Unwrap().Error(), "secret")
 			require.NotContains(t, failure.Unwrap().Error(), "marker")
 			if tc.want == verb.BackendError {
-				require.Contains(t, failure.Message, fmt.Sprint(tc.replies[0]))
+				require.Contains(t, failure.Message, fmt.Sprint(tc.replies[len(tc.replies)-1]))
 				require.Contains(t, failure.Message, "marker")
 			}
 		})

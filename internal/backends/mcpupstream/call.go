@@ -26,17 +26,27 @@ type Request struct {
 	Progress func(verb.Progress)
 }
 
-// Call keeps the contract of verb.Handler, connecting first if need be. It
-// tries a second time only for a read, or when the first certainly did nothing.
-func (u *Upstream) Call(ctx context.Context, r Request) (*verb.Result, error) {
-	result, again, err := u.attempt(ctx, r)
-	if again && ctx.Err() == nil {
-		result, _, err = u.attempt(ctx, r)
-	}
-	return result, err
+// retries are what a call has left. A restart can cost it both: one for the
+// connection that broke, and one for the session that the server has forgotten.
+type retries struct{ connection, session bool }
+
+func spend(left *bool) (had bool) {
+	had, *left = *left, false
+	return had
 }
 
-func (u *Upstream) attempt(ctx context.Context, r Request) (result *verb.Result, again bool, err error) {
+// Call keeps the contract of verb.Handler, connecting first if need be. It
+// tries again only for a read, or when the last try certainly did nothing.
+func (u *Upstream) Call(ctx context.Context, r Request) (*verb.Result, error) {
+	left := retries{connection: true, session: true}
+	for {
+		if result, again, err := u.attempt(ctx, r, &left); !again || ctx.Err() != nil {
+			return result, err
+		}
+	}
+}
+
+func (u *Upstream) attempt(ctx context.Context, r Request, left *retries) (result *verb.Result, again bool, err error) {
 	s, err := u.acquire(ctx)
 	if err != nil {
 		return nil, false, err
@@ -48,15 +58,21 @@ func (u *Upstream) attempt(ctx context.Context, r Request) (result *verb.Result,
 		if x.status != http.StatusTooManyRequests {
 			s.doubt()
 		}
-		return nil, false, verb.Errorf(verb.Unavailable, "the call was turned away: %v", x.reason()).WithCause(x.reason())
-	case x.sessionEnded(), x.err != nil && !x.delivery.MayBeSent():
+		return nil, false, turnedAway(r, x)
+	case x.sessionEnded():
+		s.lose(x.reason())
+		if !spend(&left.session) {
+			return nil, false, turnedAway(r, x)
+		}
+		return nil, true, outbound.Unanswered(r.Write, false, x.reason())
+	case x.err != nil && !x.delivery.MayBeSent():
 		if ctx.Err() == nil {
 			s.lose(x.reason())
 		}
-		return nil, true, outbound.Unanswered(r.Write, false, x.reason())
+		return nil, spend(&left.connection), outbound.Unanswered(r.Write, false, x.reason())
 	case x.status == http.StatusBadRequest && x.hadSession && s.forgotten(ctx):
 		s.lose(errSessionEnded)
-		again = !r.Write
+		again = !r.Write && spend(&left.session)
 	}
 	switch {
 	case errors.Is(x.err, transport.ErrMessageTooLarge), x.err == nil && int64(len(x.response.Result)) > u.options.MaxResultBytes:
@@ -74,7 +90,11 @@ func (u *Upstream) attempt(ctx context.Context, r Request) (result *verb.Result,
 	if x.status >= http.StatusMultipleChoices && x.status < http.StatusInternalServerError {
 		return nil, again, verb.Errorf(verb.BackendError, "the call was refused: %v", x.reason()).WithCause(x.reason())
 	}
-	return nil, !r.Write, outbound.Unanswered(r.Write, true, x.reason())
+	return nil, !r.Write && spend(&left.connection), outbound.Unanswered(r.Write, true, x.reason())
+}
+
+func turnedAway(r Request, x *exchange) error {
+	return verb.Errorf(outbound.TurnedAway(r.Write), "the call was turned away: %v", x.reason()).WithCause(x.reason())
 }
 
 // forgotten finds out whether a 400 was meant for the session. Servers modelled

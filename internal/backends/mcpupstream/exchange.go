@@ -54,7 +54,7 @@ func exchangeOf(ctx context.Context) *exchange {
 // sessionEnded reports that the request was turned away for its old session.
 func (x *exchange) sessionEnded() bool { return x.status == http.StatusNotFound && x.hadSession }
 
-// turnedAway reports that the server didn't look at the request.
+// turnedAway reports that the server says it didn't look at the request.
 func (x *exchange) turnedAway() bool {
 	return x.status == http.StatusUnauthorized || x.status == http.StatusForbidden || x.status == http.StatusTooManyRequests
 }

@@ -62,7 +62,7 @@ func TestWhatBecomesOfACall(t *testing.T) {
 		sends int32
 	}
 	lost := [2]fate{{verb.OutcomeUnknown, 1}, {verb.Unavailable, 2}}
-	turnedAway := [2]fate{{verb.Unavailable, 1}, {verb.Unavailable, 1}}
+	turnedAway := [2]fate{{verb.BackendError, 1}, {verb.Unavailable, 1}}
 	failed := [2]fate{{verb.BackendError, 1}, {verb.BackendError, 1}}
 	for name, tc := range map[string]struct {
 		reply reply
@@ -77,7 +77,7 @@ func TestWhatBecomesOfACall(t *testing.T) {
 		"401":                 {bareStatus(401), turnedAway},
 		"403":                 {replyWith(403, rpcError), turnedAway},
 		"429":                 {bareStatus(429), turnedAway},
-		"404 to any session":  {bareStatus(404), [2]fate{{verb.Unavailable, 2}, {verb.Unavailable, 2}}},
+		"404 to any session":  {bareStatus(404), [2]fate{{verb.BackendError, 2}, {verb.Unavailable, 2}}},
 		"307":                 {bareStatus(307), failed},
 		"400":                 {bareStatus(400), failed},
 		"JSON-RPC error":      {replyWith(200, rpcError), failed},

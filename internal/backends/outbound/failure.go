@@ -26,11 +26,22 @@ func Unanswered(write, mayBeSent bool, reason error) *verb.Error {
 	return verb.Errorf(verb.Unavailable, "no answer came: %v", reason).WithCause(reason)
 }
 
+// TurnedAway is the code for a request that the server answered with a refusal
+// such as 429. Unavailable would have a write sent again, though the server may
+// have passed on that refusal from halfway through its work.
+func TurnedAway(write bool) verb.Code {
+	if write {
+		return verb.BackendError
+	}
+	return verb.Unavailable
+}
+
 // TooLarge is the error of an answer over the limit.
 func TooLarge(write bool, limit int64) *verb.Error {
 	if write {
-		return verb.Errorf(verb.LimitExceeded, "the call was carried out, but its result is over the %d bytes of limits.result_bytes", limit).
-			WithRemedy("Don't send it again. Check its effect with a read.")
+		failure := verb.Errorf(verb.LimitExceeded, "the call was carried out, but its result is over the %d bytes of limits.result_bytes", limit)
+		failure.Dispatched = true
+		return failure.WithRemedy("Don't send it again. Check its effect with a read.")
 	}
 	return verb.Errorf(verb.LimitExceeded, "the result is over the %d bytes of limits.result_bytes", limit).
 		WithRemedy("Ask for less at a time.")
