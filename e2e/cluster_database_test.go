@@ -27,18 +27,16 @@ func clusterDroppedConnections(t *testing.T, c *clusterRig) {
 
 	require.Positive(t, c.sql("SELECT pg_terminate_backend(pid, 60000) "+clusterConnections))
 	gate.Release()
-	testkit.Await(t, "the server to answer again", func() bool {
-		reply := agent.Call("capabilities", `{}`)
-		if reply.Status != http.StatusOK {
-			require.Equal(t, http.StatusServiceUnavailable, reply.Status, "%s", reply)
-			return false
-		}
-		return !reply.Result().IsError
-	})
 
-	agent.ends(running, "applied")
-	c.approve(pending)
-	agent.ends(pending, "applied")
+	// Any request may be the one that finds a dead connection, and is told to try again.
+	testkit.Await(t, "the approval to be taken", func() bool { return c.Run("approvals", "approve", pending).ExitCode == 0 })
+	for _, id := range []string{running, pending} {
+		testkit.Await(t, id+" to be applied", func() bool {
+			reply := agent.Call("approval_status", approvalStatusArguments(id, 20_000))
+			require.Contains(t, []int{http.StatusOK, http.StatusServiceUnavailable}, reply.Status, "%s", reply)
+			return reply.Get("result.structuredContent.state").String() == "applied"
+		})
+	}
 	require.Len(t, agent.sent(), 2)
 	require.Equal(t, epoch, c.replica().Status().Epoch, "the processes are still known to be alive")
 }
