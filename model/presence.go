@@ -43,6 +43,11 @@ func (s *Store) holdPresence(ctx context.Context) error {
 				return
 			}
 			slog.Warn("lost the connection to PostgreSQL", "error", err)
+			// The idle connections have likely gone too, and each would fail one request.
+			if pool, err := s.writer.DB(); err == nil {
+				pool.SetMaxIdleConns(0)
+				pool.SetMaxIdleConns(postgresConnections)
+			}
 			conn = s.reconnectPresence(p.ctx)
 		}
 	})

@@ -53,7 +53,9 @@ func runOnce(ctx context.Context, options Options) error {
 	fatal := make(chan error, 1)
 	w := sdkworker.New(options.Client, workflows.TaskQueue(options.GatewayID), sdkworker.Options{
 		WorkerStopTimeout: options.StopTimeout,
-		OnFatalError:      func(err error) { fatal <- err },
+		// A task meant for a worker that has died goes to another after this.
+		StickyScheduleToStartTimeout: time.Second,
+		OnFatalError:                 func(err error) { fatal <- err },
 	})
 	w.RegisterWorkflow(workflows.Approval)
 	w.RegisterWorkflow(workflows.Housekeeping)
