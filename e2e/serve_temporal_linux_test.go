@@ -15,7 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gatehouse/gatehouse/internal/testkit"
-	"github.com/gatehouse/gatehouse/internal/testkit/gateway"
+	"github.com/gatehouse/gatehouse/internal/testkit/upstream"
+	"github.com/gatehouse/gatehouse/internal/verb"
 )
 
 // http2Opening is the preface and an empty SETTINGS frame. A gRPC server that
@@ -24,7 +25,11 @@ const http2Opening = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\x00\x00\x00\x04\x00\x00\x
 
 func TestTheEmbeddedTemporalAdmitsNoOtherProcess(t *testing.T) {
 	t.Parallel()
-	g := gateway.Start(t, "")
+	// The gateway is ready before Temporal is. An approval that has run shows that all its ports are open.
+	g, client := startBehind(t, upstream.New(t, upstream.Destructive("refund", upstream.Echo)), "approvals: {wait: 0s}\n")
+	approval := client.Call("shop_refund", `{}`).Fails(verb.ApprovalPending).ApprovalID
+	g.MustRun("approvals", "approve", approval)
+	g.AwaitApproval(approval, "applied")
 	addresses := listeningAddressesOf(t, g.Server.PID())
 	require.Contains(t, addresses, addressOf(g))
 	addresses = slices.DeleteFunc(addresses, func(address string) bool { return address == addressOf(g) })
