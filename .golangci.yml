@@ -1,8 +1,5 @@
 version: "2"
 
-run:
-  build-tags: [tools] # so that every test is linted
-
 linters:
   default: standard
   enable:
@@ -15,6 +12,10 @@ linters:
     - rowserrcheck
     - unconvert
   settings:
+    errcheck:
+      exclude-functions: # these assert, and return the refusal that they found
+        - (*github.com/gatehouse/gatehouse/internal/testkit/mcpclient.Reply).Fails
+        - (*github.com/gatehouse/gatehouse/internal/testkit/mcpclient.Reply).Failure
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -57,8 +57,10 @@ test-all: test test-tools
 
 lint: conda-tools
 	go vet -tags tools ./...
+	go vet ./model
 	go tool workflowcheck ./workflows/...
-	$(TOOLS)/golangci-lint run
+	$(TOOLS)/golangci-lint run --build-tags tools
+	$(TOOLS)/golangci-lint run ./model # it has a test that the tag leaves out
 
 check-compose: conda-tools
 	$(TOOLS)/docker-compose --file docker-compose.yml config --quiet

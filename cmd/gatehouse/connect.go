@@ -90,7 +90,7 @@ func (o *options) connect(ctx context.Context, name, profile, ttl string) (*conn
 	result := &connected{Client: name, TokenID: made.TokenID, Profile: profile, snippet: snippet{map[string]relayCommand{serverName: relay}}}
 
 	program, known := clientPrograms[name]
-	if _, err := exec.LookPath(name); !known || err != nil {
+	if path, _ := exec.LookPath(name); !known || path == "" {
 		return result, nil
 	}
 	// It fails when there is nothing to remove, and adding says so if there still is.
