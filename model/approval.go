@@ -25,7 +25,8 @@ const (
 var ApprovalStates = []ApprovalState{ApprovalPending, ApprovalDenied, ApprovalExpired, ApprovalWithdrawn,
 	ApprovalApproved, ApprovalApplied, ApprovalFailed, ApprovalUnknown}
 
-var openApprovalStates = []ApprovalState{ApprovalPending, ApprovalApproved, ApprovalUnknown}
+// OpenApprovalStates are those that something still follows.
+var OpenApprovalStates = []ApprovalState{ApprovalPending, ApprovalApproved, ApprovalUnknown}
 
 // Approval is a request to a person, bound to the digest of an exact proposal.
 type Approval struct {
@@ -78,6 +79,9 @@ func (s *Store) CreateApproval(ctx context.Context, approval *Approval) error {
 		if err := s.write(ctx).Create(approval).Error; err != nil {
 			return err
 		}
+		if err := s.notify(ctx, TopicApprovals(approval.Workspace)); err != nil {
+			return err
+		}
 		return s.Wake(ctx, ApprovalWakeup, approval.ID)
 	})
 }
@@ -90,8 +94,14 @@ func (s *Store) SaveApproval(ctx context.Context, approval *Approval) error {
 	if err != nil {
 		return err
 	}
+	if err := s.notify(ctx, TopicApprovals(approval.Workspace)); err != nil {
+		return err
+	}
 	return s.notify(ctx, TopicOf(approval.ID))
 }
+
+// TopicApprovals is a change of any approval in a workspace.
+func TopicApprovals(workspace string) Topic { return Topic("approvals/" + workspace) }
 
 // Approval returns one approval of a workspace.
 func (s *Store) Approval(ctx context.Context, workspace, id string) (*Approval, error) {
@@ -110,13 +120,6 @@ func (s *Store) LockApproval(ctx context.Context, known *Approval) (*Approval, e
 		return nil, err
 	}
 	return first[Approval](s.locked(ctx).Where("id = ?", known.ID))
-}
-
-// Approvals returns a workspace's approvals, newest first, without their
-// proposals and receipts. An empty state selects all.
-func (s *Store) Approvals(ctx context.Context, workspace string, state ApprovalState) ([]Approval, error) {
-	return all[Approval](s.read(ctx).Omit("proposal", "receipt").
-		Where("workspace = ?", workspace).Where(&Approval{State: state}).Order("created_at DESC"))
 }
 
 // JoinableApproval returns the latest approval with this fingerprint that is
@@ -138,7 +141,7 @@ func (s *Store) CountPendingApprovals(ctx context.Context, binding string) (coun
 // CountOpenApprovals counts those of all workspaces, by state.
 func (s *Store) CountOpenApprovals(ctx context.Context) (map[ApprovalState]int64, error) {
 	counts := map[ApprovalState]int64{}
-	for _, state := range openApprovalStates {
+	for _, state := range OpenApprovalStates {
 		var count int64
 		if err := s.read(ctx).Model(&Approval{}).Where("state = ?", state).Count(&count).Error; err != nil {
 			return nil, err
@@ -150,7 +153,7 @@ func (s *Store) CountOpenApprovals(ctx context.Context) (map[ApprovalState]int64
 
 // UnclaimedApprovals returns a binding's open approvals whose effect hasn't started.
 func (s *Store) UnclaimedApprovals(ctx context.Context, binding string) ([]Approval, error) {
-	return all[Approval](s.read(ctx).Where("binding = ? AND state IN ? AND claim_process = ''", binding, openApprovalStates))
+	return all[Approval](s.read(ctx).Where("binding = ? AND state IN ? AND claim_process = ''", binding, OpenApprovalStates))
 }
 
 // LapsedApprovals returns those whose effect has no outcome, although its

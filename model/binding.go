@@ -13,6 +13,10 @@ const (
 	AgentBinding BindingKind = "agent"
 	// PersonBinding opens the admin API.
 	PersonBinding BindingKind = "person"
+	// LinkBinding is a link to the console. Opening it makes it a BrowserBinding.
+	LinkBinding BindingKind = "link"
+	// BrowserBinding is one browser's sign-in.
+	BrowserBinding BindingKind = "browser"
 	// DirectBinding has no token. A person's own calls under a profile use it.
 	DirectBinding BindingKind = "direct"
 )
@@ -29,6 +33,8 @@ type Binding struct {
 	// Ceiling is the profile as it was at admission, in JSON.
 	Ceiling string
 	Label   string
+	// Parent is the binding that this one's authority came from, if any.
+	Parent string
 	// Attempt is empty on a standing token. An attempt's binding is valid
 	// only during its Epoch.
 	Attempt string
@@ -71,6 +77,16 @@ func (s *Store) DirectBinding(ctx context.Context, workspace, person, profile st
 // Tokens returns a workspace's bindings that have a token, newest first.
 func (s *Store) Tokens(ctx context.Context, workspace string) ([]Binding, error) {
 	return all[Binding](s.read(ctx).Where("workspace = ? AND token_hash IS NOT NULL", workspace).Order("created_at DESC"))
+}
+
+// UnrevokedChildren returns the bindings that name this one as their parent.
+func (s *Store) UnrevokedChildren(ctx context.Context, id string) ([]Binding, error) {
+	return all[Binding](s.read(ctx).Where("parent <> '' AND parent = ? AND revoked_at IS NULL", id))
+}
+
+// ReissueBinding saves a binding's new kind, token and expiry.
+func (s *Store) ReissueBinding(ctx context.Context, binding *Binding) error {
+	return s.write(ctx).Model(binding).Select("kind", "token_hash", "expires_at").Updates(binding).Error
 }
 
 // UpdateBinding saves a binding's ceiling and its revocation.

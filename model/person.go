@@ -34,6 +34,11 @@ func (s *Store) People(ctx context.Context, workspace string) ([]Person, error) 
 	return all[Person](s.read(ctx).Where("workspace = ?", workspace).Order("name"))
 }
 
+// Addresses returns those of all of a workspace's people.
+func (s *Store) Addresses(ctx context.Context, workspace string) ([]Address, error) {
+	return all[Address](s.read(ctx).Where("workspace = ?", workspace).Order("address"))
+}
+
 // PersonAt returns the person who has an address.
 func (s *Store) PersonAt(ctx context.Context, workspace, address string) (*Person, error) {
 	return first[Person](s.read(ctx).

@@ -140,7 +140,7 @@ func TestNoQueryCrossesWorkspaces(t *testing.T) {
 		require.Equal(t, found, has(s.Person(ctx, workspace, "lead")))
 		require.Equal(t, found, has(s.PersonAt(ctx, workspace, "email:a@b.c")))
 		require.Equal(t, found, len(must(s.Tokens(ctx, workspace))(t)) > 0)
-		require.Equal(t, found, len(must(s.Approvals(ctx, workspace, ""))(t)) > 0)
+		require.Equal(t, found, len(must(s.Approvals(ctx, workspace, ApprovalFilter{}))(t)) > 0)
 		require.Equal(t, found, len(must(s.ThreadRecords(ctx, workspace, binding.Thread, 0, 9))(t)) > 0)
 		require.Equal(t, found, len(must(s.Executions(ctx, workspace, ExecutionFilter{}))(t)) > 0)
 	}

@@ -48,7 +48,7 @@ func (s *Store) UseTemporal(ctx context.Context, namespaceID string) error {
 		if err := s.gateway(ctx).Update("temporal_id", namespaceID).Error; err != nil {
 			return err
 		}
-		err := s.write(ctx).Exec("INSERT INTO wakeups (kind, record) SELECT ?, id FROM approvals WHERE state IN ?", ApprovalWakeup, openApprovalStates).Error
+		err := s.write(ctx).Exec("INSERT INTO wakeups (kind, record) SELECT ?, id FROM approvals WHERE state IN ?", ApprovalWakeup, OpenApprovalStates).Error
 		if err != nil {
 			return err
 		}

@@ -1,8 +1,7 @@
 package server
 
 import (
-	"net/url"
-	"slices"
+	"reflect"
 	"strings"
 
 	"github.com/gatehouse/gatehouse/internal/api"
@@ -11,27 +10,70 @@ import (
 	"github.com/gatehouse/gatehouse/model"
 )
 
-func (s *Server) listApprovals(r request, _ struct{}) ([]api.Approval, error) {
-	state, err := oneOf(r, "state", model.ApprovalStates)
+func (s *Server) approvalRoutes() []route {
+	return []route{
+		get("listApprovals", "/approvals", "List approvals: all of them for an admin, and for anyone else those that they asked for or may decide", allowlisted, s.listApprovals),
+		get("showApproval", "/approvals/:id", "Show exactly what an approval would do, and what came of it", allowlisted, s.showApproval),
+		post("approve", "/approvals/:id/approve", "Approve a pending approval, so that it runs once", allowlisted, s.decide(true)),
+		post("deny", "/approvals/:id/deny", "Deny a pending approval", allowlisted, s.decide(false)),
+		post("resolve", "/approvals/:id/resolve", "Record what became of an unknown approval; nothing is run", allowlisted, s.resolve),
+		stream("followEvents", "/events", "Follow the open approvals: an event named approvals comes at once, and after each change", allowlisted,
+			map[string]reflect.Type{"text/event-stream": reflect.TypeFor[api.Waiting]()}, s.followEvents),
+	}
+}
+
+type approvalsQuery struct {
+	State string `query:"state" doc:"One state, or several with commas between them."`
+	Order string `query:"order" doc:"newest, the default, or oldest."`
+	After string `query:"after" doc:"The id of the last approval of the page before."`
+	Limit string `query:"limit" doc:"1000 at most. Without it, all."`
+}
+
+func (s *Server) listApprovals(r request, query approvalsQuery) ([]api.Approval, error) {
+	order, err := oneOf("order", query.Order, []string{"newest", "oldest"})
 	if err != nil {
 		return nil, err
 	}
-	records, err := s.gateway.Approvals.List(r.Request.Context(), r.person, state)
+	filter := model.ApprovalFilter{OldestFirst: order == "oldest", After: query.After}
+	if filter.Limit, err = pageSize(query.Limit, 0, 1000); err != nil {
+		return nil, err
+	}
+	for text := range strings.FieldsFuncSeq(query.State, func(r rune) bool { return r == ',' }) {
+		state, err := oneOf("state", text, model.ApprovalStates)
+		if err != nil {
+			return nil, err
+		}
+		filter.States = append(filter.States, state)
+	}
+	return s.approvalsOf(r, filter)
+}
+
+func (s *Server) approvalsOf(r request, filter model.ApprovalFilter) ([]api.Approval, error) {
+	records, err := s.gateway.Approvals.List(r.Request.Context(), r.person, filter)
 	listed := make([]api.Approval, len(records))
 	for i := range records {
-		listed[i] = s.summarize(&records[i])
+		listed[i] = s.summarize(r, &records[i])
 	}
 	return listed, err
 }
 
 func (s *Server) showApproval(r request, _ struct{}) (api.Approval, error) {
-	return s.inFull(s.gateway.Approvals.Get(r.Request.Context(), r.person, r.Param("id")))
+	return s.approvalInFull(r, r.Param("id"))
+}
+
+func (s *Server) approvalInFull(r request, id string) (api.Approval, error) {
+	record, err := s.gateway.Approvals.Get(r.Request.Context(), r.person, id)
+	return s.inFull(r, record, err)
 }
 
 func (s *Server) decide(approve bool) func(request, api.Decision) (api.Approval, error) {
 	return func(r request, input api.Decision) (api.Approval, error) {
+		if r.inBrowser() && input.Digest == "" {
+			return api.Approval{}, verb.Errorf(verb.InvalidArguments, "a decision from the console names the digest that was shown").WithField("digest")
+		}
 		decision := approvals.Decision{Approve: approve, Reason: input.Reason, Digest: input.Digest, Via: r.via()}
-		return s.inFull(s.gateway.Approvals.Decide(r.Request.Context(), r.person, r.Param("id"), decision))
+		record, err := s.gateway.Approvals.Decide(r.Request.Context(), r.person, r.Param("id"), decision)
+		return s.inFull(r, record, err)
 	}
 }
 
@@ -40,45 +82,32 @@ func (s *Server) resolve(r request, input api.Resolution) (api.Approval, error) 
 	if state != model.ApprovalApplied && state != model.ApprovalFailed {
 		return api.Approval{}, verb.Errorf(verb.InvalidArguments, "an approval is resolved as applied or as failed").WithField("state")
 	}
-	return s.inFull(s.gateway.Approvals.Resolve(r.Request.Context(), r.person, r.Param("id"), state == model.ApprovalApplied, r.via()))
+	record, err := s.gateway.Approvals.Resolve(r.Request.Context(), r.person, r.Param("id"), state == model.ApprovalApplied, r.via())
+	return s.inFull(r, record, err)
 }
 
-func (s *Server) summarize(a *model.Approval) api.Approval {
+func (s *Server) summarize(r request, a *model.Approval) api.Approval {
 	return api.Approval{
 		ID: a.ID, Kind: a.Kind, State: string(a.State), Verb: a.Verb, Digest: a.Digest,
 		Person: a.Person, Thread: a.Thread, Binding: a.Binding, Execution: a.Execution, Policies: a.Policies,
-		CreatedAt: a.CreatedAt, ExpiresAt: a.ExpiresAt, EndedAt: a.EndedAt,
+		CreatedAt: a.CreatedAt, ExpiresAt: a.ExpiresAt, EndedAt: a.EndedAt, MayDecide: approvals.MayDecide(r.person, a.Policies),
 		DecidedBy: a.DecidedBy, DecidedAt: a.DecidedAt, DecidedVia: a.DecidedVia, ResolvedBy: a.ResolvedBy,
 		Code: a.Code, Reason: approvals.Explain(a), Erased: a.Salt == nil, WorkflowURL: s.workflowURL(string(model.ApprovalWakeup), a.ID),
 	}
 }
 
-func (s *Server) inFull(record *model.Approval, err error) (api.Approval, error) {
+func (s *Server) inFull(r request, record *model.Approval, err error) (api.Approval, error) {
 	if err != nil {
 		return api.Approval{}, err
 	}
-	approval := s.summarize(record)
+	approval := s.summarize(r, record)
 	approval.Proposal = record.Proposal
+	// A decision that has been taken is reported, even if this can't be read.
+	if asker, err := s.gateway.Store.Binding(r.Request.Context(), record.Workspace, record.Binding); err == nil {
+		approval.Label, approval.Profile = asker.Label, asker.Profile
+	}
 	if result := approvals.ResultOf(record); result != nil && !approval.Erased {
 		approval.Result, err = verb.Encode(result)
 	}
 	return approval, err
-}
-
-// workflowURL is empty when there is no Temporal UI to link to.
-func (s *Server) workflowURL(kind, id string) string {
-	temporal := s.gateway.Settings.Temporal
-	if temporal.UIURL == "" {
-		return ""
-	}
-	return strings.TrimSuffix(temporal.UIURL, "/") + "/namespaces/" + url.PathEscape(temporal.Namespace) + "/workflows/" + url.PathEscape(kind+"/"+id)
-}
-
-// oneOf reads an optional query parameter that has a fixed set of values.
-func oneOf[T ~string](r request, name string, valid []T) (T, error) {
-	value := T(r.Query(name))
-	if value != "" && !slices.Contains(valid, value) {
-		return "", verb.Errorf(verb.InvalidArguments, "the %s %q is not one of %v", name, value, valid).WithField(name)
-	}
-	return value, nil
 }

@@ -1,60 +1,76 @@
 package server
 
 import (
-	"encoding/json"
-	"strconv"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/gatehouse/gatehouse/internal/api"
 	"github.com/gatehouse/gatehouse/internal/verb"
 	"github.com/gatehouse/gatehouse/model"
 )
 
-// listAudit shows an admin the whole workspace, and anyone else their own.
-func (s *Server) listAudit(r request, _ struct{}) ([]api.AuditEntry, error) {
-	filter, err := s.auditFilter(r)
+func (s *Server) auditRoutes() []route {
+	return []route{
+		get("listAudit", "/audit", "List calls and changes, newest first: all of them for an admin, and one's own for anyone else", allowlisted, s.listAudit),
+	}
+}
+
+// auditQuery selects audit entries.
+type auditQuery struct {
+	Verb    string `query:"verb" doc:"A verb's name, or its tool's."`
+	Person  string `query:"person" doc:"Only this person's."`
+	Thread  string `query:"thread" doc:"Only this thread's."`
+	Outcome string `query:"outcome" doc:"ok, error, denied, held, running or unknown."`
+	Since   string `query:"since" doc:"From this RFC 3339 time on."`
+	Until   string `query:"until" doc:"Before this RFC 3339 time."`
+}
+
+type auditPageQuery struct {
+	auditQuery
+	Before string `query:"before" doc:"The id of the last entry of the page before."`
+	Limit  string `query:"limit" doc:"100 by default, 1000 at most."`
+}
+
+func (s *Server) listAudit(r request, query auditPageQuery) ([]api.AuditEntry, error) {
+	filter, err := s.auditFilter(r, query.auditQuery)
 	if err != nil {
 		return nil, err
 	}
-	if r.person.Role != verb.Admin {
-		if filter.Person != "" && filter.Person != r.person.Person {
-			return nil, verb.Errorf(verb.RoleDenied, "only an admin sees other people's activity")
-		}
-		filter.Person = r.person.Person
+	filter.Before = query.Before
+	if filter.Limit, err = pageSize(query.Limit, 100, api.MaxAuditPage); err != nil {
+		return nil, err
 	}
 	rows, err := s.gateway.Store.Executions(r.Request.Context(), r.person.Workspace, filter)
 	entries := make([]api.AuditEntry, len(rows))
-	for i, row := range rows {
-		entries[i] = api.AuditEntry{
-			ID: row.ID, Kind: string(row.Kind), At: row.At, Person: row.Person, Thread: row.Thread, Binding: row.Binding, Via: row.Via,
-			Verb: row.Verb, AuditSlug: row.AuditSlug, SideEffect: row.SideEffect, RequiresConfirmation: row.RequiresConfirmation,
-			Outcome: string(row.Outcome), Code: row.Code, Stage: row.Stage, Args: json.RawMessage(row.Args), Destination: row.Destination,
-			ResultBytes: row.ResultBytes, DurationMS: float64(row.DurationUS) / 1000, Replay: row.Replay,
-			Parent: row.Parent, ApprovalID: row.ApprovalID, DecidedBy: row.DecidedBy,
-		}
+	for i := range rows {
+		entries[i] = api.DescribeExecution(&rows[i])
 	}
 	return entries, err
 }
 
-func (s *Server) auditFilter(r request) (filter model.ExecutionFilter, err error) {
-	for name, into := range map[string]*string{"verb": &filter.Verb, "person": &filter.Person, "thread": &filter.Thread, "before": &filter.Before} {
-		if *into = r.Query(name); !utf8.ValidString(*into) || strings.ContainsRune(*into, 0) {
-			return filter, verb.Errorf(verb.InvalidArguments, "%s must be text", name).WithField(name)
+// auditFilter gives an admin the whole workspace, and anyone else their own.
+func (s *Server) auditFilter(r request, query auditQuery) (filter model.ExecutionFilter, err error) {
+	filter = model.ExecutionFilter{Verb: s.gateway.VerbName(r.person.Workspace, query.Verb), Person: query.Person, Thread: query.Thread}
+	if r.person.Role != verb.Admin {
+		if filter.Person != "" && filter.Person != r.person.Person {
+			return filter, verb.Errorf(verb.RoleDenied, "only an admin sees other people's activity")
 		}
+		filter.Person = r.person.Person
 	}
-	filter.Verb = s.gateway.VerbName(r.person.Workspace, filter.Verb)
-	for name, into := range map[string]*time.Time{"since": &filter.Since, "until": &filter.Until} {
-		if text := r.Query(name); text != "" {
-			if *into, err = time.Parse(time.RFC3339Nano, text); err != nil {
-				return filter, verb.Errorf(verb.InvalidArguments, "%s must be a time such as 2026-01-31T09:00:00Z", name).WithField(name)
-			}
-		}
+	if filter.Since, err = parseTime("since", query.Since); err != nil {
+		return filter, err
 	}
-	if filter.Limit, err = strconv.Atoi(r.DefaultQuery("limit", "100")); err != nil || filter.Limit < 1 || filter.Limit > api.MaxAuditPage {
-		return filter, verb.Errorf(verb.InvalidArguments, "limit must be from 1 to %d; page with before=ID", api.MaxAuditPage).WithField("limit")
+	if filter.Until, err = parseTime("until", query.Until); err != nil {
+		return filter, err
 	}
-	filter.Outcome, err = oneOf(r, "outcome", model.Outcomes)
+	filter.Outcome, err = oneOf("outcome", query.Outcome, model.Outcomes)
 	return filter, err
+}
+
+// parseTime returns the zero time for one that wasn't given.
+func parseTime(name, text string) (time.Time, error) {
+	at, err := time.Parse(time.RFC3339Nano, text)
+	if text != "" && err != nil {
+		return at, verb.Errorf(verb.InvalidArguments, "%s must be a time such as 2026-01-31T09:00:00Z", name).WithField(name)
+	}
+	return at, nil
 }

@@ -12,8 +12,26 @@ import (
 	"github.com/gatehouse/gatehouse/internal/verb"
 )
 
-func (s *Server) listVerbs(r request, _ struct{}) ([]api.Verb, error) {
-	return s.gateway.Verbs(r.Request.Context(), r.person.Workspace, cmp.Or(r.Query("profile"), config.DefaultProfile))
+func (s *Server) catalogRoutes() []route {
+	return []route{
+		get("listVerbs", "/verbs", "List what a profile gets, and what of it is held", members, s.listVerbs),
+		get("showCatalog", "/catalog", "List all verbs, with their schemas and the profiles that have them", members, s.showCatalog),
+		get("listUpstreams", "/upstreams", "List the upstreams, with their health and their changed and withheld tools", admins, s.listUpstreams),
+		post("acceptUpstream", "/upstreams/:name/accept", "Accept the looser classes that an upstream's tools now claim", admins, s.acceptUpstream),
+		post("call", "/calls", "Make one call through the executor", admins, s.call),
+	}
+}
+
+type verbsQuery struct {
+	Profile string `query:"profile" doc:"default by default."`
+}
+
+func (s *Server) listVerbs(r request, query verbsQuery) ([]api.Verb, error) {
+	return s.gateway.Verbs(r.Request.Context(), r.person.Workspace, cmp.Or(query.Profile, config.DefaultProfile))
+}
+
+func (s *Server) showCatalog(r request, _ struct{}) ([]api.CatalogVerb, error) {
+	return s.gateway.Catalog(r.Request.Context(), r.person.Workspace)
 }
 
 func (s *Server) listUpstreams(r request, _ struct{}) ([]api.Upstream, error) {

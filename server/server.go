@@ -1,8 +1,9 @@
-// Package server is the gateway's port: MCP for agents, the admin API for
-// people, and health and metrics for operators.
+// Package server is the gateway's port: MCP for agents, the admin API and the
+// console for people, and health and metrics for operators.
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -10,6 +11,7 @@ import (
 	"net/http"
 	"net/netip"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -65,20 +67,31 @@ func (s *Server) routes() http.Handler {
 	router.GET("/readyz", s.readyz)
 	router.Any("/mcp", s.serveMCP)
 
-	router.GET("/metrics", s.identify, needs(operator), gin.WrapH(s.metricsHandler()))
-	s.adminRoutes(router)
+	router.GET("/metrics", s.guard(operators, fail), gin.WrapH(s.metricsHandler()))
+	router.Any("/temporal/*path", s.guard(operators, s.showProblem), s.serveTemporalUI)
+	s.mountAPI(router)
+	s.mountConsole(router)
 	return router
 }
 
 // recoverPanic is gin's own, less its dump of the request, which holds secrets.
 func recoverPanic(c *gin.Context) {
 	defer func() {
-		if stopped := recover(); stopped != nil {
+		stopped := recover()
+		if err, _ := stopped.(error); errors.Is(err, http.ErrAbortHandler) {
+			panic(stopped)
+		}
+		if stopped != nil {
 			slog.Error("a request panicked", "route", c.FullPath(), "stack", string(debug.Stack()))
 			c.AbortWithStatus(http.StatusInternalServerError)
 		}
 	}()
 	c.Next()
+}
+
+// baseURL is where people and agents reach the gateway.
+func (s *Server) baseURL() string {
+	return strings.TrimSuffix(cmp.Or(s.gateway.PublicURL(), s.identity.URL), "/")
 }
 
 // Identity is what commands need to find this server and to be sure of it.

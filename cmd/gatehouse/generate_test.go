@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gatehouse/gatehouse/internal/reference"
+	"github.com/gatehouse/gatehouse/server"
 )
 
 // The generator is a test because only this package can build the command
@@ -25,6 +26,9 @@ const referenceDir = "../../docs/reference"
 func TestReferenceIsFresh(t *testing.T) {
 	wanted, err := reference.Files(newRoot())
 	require.NoError(t, err)
+	description, err := server.OpenAPI()
+	require.NoError(t, err)
+	wanted["openapi.json"] = string(description) + "\n"
 	if *writeReference {
 		files := fstest.MapFS{}
 		for name, text := range wanted {

@@ -23,10 +23,9 @@ type process struct {
 	reread   func() (*config.Settings, error)
 	settings *config.Settings
 	// outside is the Temporal that the settings name, if they name one.
-	outside   worker.Target
-	gateway   *gateway.Gateway
-	gatewayID string
-	closers   []func() error
+	outside worker.Target
+	gateway *gateway.Gateway
+	closers []func() error
 }
 
 // untilSignalled ends its context at SIGINT or SIGTERM. A second one ends the
@@ -73,9 +72,6 @@ func (p *process) open(ctx context.Context, serving bool) error {
 		return err
 	}
 	p.closers = append(p.closers, store.Close)
-	if p.gatewayID, err = store.GatewayID(ctx); err != nil {
-		return err
-	}
 	tracer, flush, err := newTracer(ctx, p.settings.Otel)
 	if err != nil {
 		return err

@@ -60,7 +60,7 @@ func (p *process) runWorkflows(ctx context.Context, options workflowOptions, wor
 
 	var running sync.WaitGroup
 	defer running.Wait()
-	relay := &wake.Relay{Store: p.gateway.Store, Client: client, Namespace: target.Namespace, GatewayID: p.gatewayID}
+	relay := &wake.Relay{Store: p.gateway.Store, Client: client, Namespace: target.Namespace, GatewayID: p.gateway.ID}
 	running.Go(func() { relay.Run(ctx) })
 	if options.worker {
 		working, stopWorking := context.WithCancel(ctx)
@@ -72,7 +72,7 @@ func (p *process) runWorkflows(ctx context.Context, options workflowOptions, wor
 			case <-working.Done():
 			}
 		})
-		worker.Run(working, worker.Options{Gateway: p.gateway, Client: client, GatewayID: p.gatewayID, StopTimeout: server.DrainTimeout, Started: options.started})
+		worker.Run(working, worker.Options{Gateway: p.gateway, Client: client, GatewayID: p.gateway.ID, StopTimeout: server.DrainTimeout, Started: options.started})
 	}
 	workerStopped()
 	return nil

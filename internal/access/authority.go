@@ -55,6 +55,20 @@ func (a *Authority) Actor(via string) audit.Actor {
 	return audit.Actor{Workspace: a.Workspace, Person: a.Person, Via: via}
 }
 
+// MayVouchFor refuses unless the person may make a credential for the one named.
+func (a *Authority) MayVouchFor(name string) error {
+	switch {
+	case name == "" || name == a.Person:
+		return nil
+	case a.Role != verb.Admin:
+		return verb.Errorf(verb.RoleDenied, "only an admin can make a credential for someone else")
+	// Else one workspace's admin could make themselves an operator of the whole host.
+	case a.Settings.People[name].Operator && !a.Operator:
+		return verb.Errorf(verb.RoleDenied, "%s is an operator, and only an operator can make a credential for one", name)
+	}
+	return nil
+}
+
 // MayDecide reports whether each of the policies has the person as an approver.
 // A policy that doesn't exist has nobody.
 func MayDecide(workspace *config.Workspace, policies []string, person string, role verb.Role) bool {

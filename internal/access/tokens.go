@@ -54,13 +54,17 @@ func NewSecret() string {
 	return TokenPrefix + base64.RawURLEncoding.EncodeToString(secret)
 }
 
+func hashOf(token string) []byte {
+	hash := sha256.Sum256([]byte(token))
+	return hash[:]
+}
+
 // Create makes a binding, with its thread, and returns its token. Only the
 // token's hash is stored.
 func (b *Bindings) Create(ctx context.Context, workspace *config.Workspace, by audit.Actor, request Admission) (*model.Binding, string, error) {
 	ttl, token := cmp.Or(request.TTL, DefaultTTL), NewSecret()
-	hash := sha256.Sum256([]byte(token))
 	record := &model.Binding{
-		Workspace: workspace.Name, Kind: cmp.Or(request.Kind, model.AgentBinding), TokenHash: hash[:],
+		Workspace: workspace.Name, Kind: cmp.Or(request.Kind, model.AgentBinding), TokenHash: hashOf(token),
 		Person: cmp.Or(request.Person, by.Person), Label: request.Label, Ceiling: "{}", ExpiresAt: new(model.Now().Add(ttl)),
 	}
 	if request.Renews {
@@ -80,10 +84,14 @@ func (b *Bindings) Create(ctx context.Context, workspace *config.Workspace, by a
 	case request.Profile != "":
 		return nil, "", verb.Errorf(verb.InvalidArguments, "a person's token has no profile: it opens the admin API, not MCP")
 	}
-	if err := b.checkPerson(ctx, workspace.Name, record.Person); err != nil {
-		return nil, "", err
+	return record, token, b.issue(ctx, by, record)
+}
+
+func (b *Bindings) issue(ctx context.Context, by audit.Actor, record *model.Binding) error {
+	if err := b.checkPerson(ctx, record.Workspace, record.Person); err != nil {
+		return err
 	}
-	return record, token, b.store.InTx(ctx, func(ctx context.Context) error {
+	return b.store.InTx(ctx, func(ctx context.Context) error {
 		if err := b.store.CreateBinding(ctx, record); err != nil {
 			return err
 		}

@@ -2,7 +2,6 @@ package approvals
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/gatehouse/gatehouse/internal/access"
@@ -21,33 +20,10 @@ type Decision struct {
 	Via    string
 }
 
-// List returns the approvals that a person may see, newest first.
-func (a *Approvals) List(ctx context.Context, person *access.Authority, state model.ApprovalState) ([]model.Approval, error) {
-	all, err := a.Store.Approvals(ctx, person.Workspace, state)
-	return slices.DeleteFunc(all, func(approval model.Approval) bool { return !maySee(person, &approval) }), err
-}
-
-// Get returns one approval that a person may see.
-func (a *Approvals) Get(ctx context.Context, person *access.Authority, id string) (*model.Approval, error) {
-	approval, err := a.find(ctx, person.Workspace, id)
-	if err == nil && !maySee(person, approval) {
-		return nil, noSuchApproval(id)
-	}
-	return approval, err
-}
-
-func maySee(person *access.Authority, approval *model.Approval) bool {
-	return person.Role == verb.Admin || person.Person == approval.Person || mayDecide(person, approval)
-}
-
-func mayDecide(person *access.Authority, approval *model.Approval) bool {
-	return access.MayDecide(person.Settings, approval.Policies, person.Person, person.Role)
-}
-
 // forApprover finds an approval that the person may decide.
 func (a *Approvals) forApprover(ctx context.Context, person *access.Authority, id string) (*model.Approval, error) {
 	approval, err := a.find(ctx, person.Workspace, id)
-	if err == nil && !mayDecide(person, approval) {
+	if err == nil && !MayDecide(person, approval.Policies) {
 		return nil, verb.Errorf(verb.RoleDenied, "%s is not an approver under the policy %s", person.Person, strings.Join(approval.Policies, " and "))
 	}
 	return approval, err

@@ -54,7 +54,11 @@ func Post[Out any](ctx context.Context, c *Client, path string, input any) (Out,
 	return do[Out](ctx, c, http.MethodPost, path, nil, input)
 }
 
-// do returns the server's refusal as a *verb.Error.
+// Open reads an answer as a stream, which the caller closes.
+func Open(ctx context.Context, c *Client, path string, query map[string]string) (io.ReadCloser, error) {
+	return c.send(ctx, http.MethodGet, path, query, nil)
+}
+
 func do[Out any](ctx context.Context, c *Client, method, path string, query map[string]string, input any) (output Out, err error) {
 	var body []byte
 	if input != nil {
@@ -62,9 +66,22 @@ func do[Out any](ctx context.Context, c *Client, method, path string, query map[
 			return output, err
 		}
 	}
-	request, err := http.NewRequestWithContext(ctx, method, c.URL+api.Prefix+path, bytes.NewReader(body))
+	answer, err := c.send(ctx, method, path, query, body)
 	if err != nil {
 		return output, err
+	}
+	defer func() { _ = answer.Close() }()
+	if err := json.NewDecoder(answer).Decode(&output); err != nil {
+		return output, fmt.Errorf("reading the answer of %s: %w", c.URL, err)
+	}
+	return output, nil
+}
+
+// send returns the server's refusal as a *verb.Error.
+func (c *Client) send(ctx context.Context, method, path string, query map[string]string, body []byte) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.URL+api.Prefix+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
 	}
 	values := request.URL.Query()
 	for name, value := range query {
@@ -80,20 +97,17 @@ func do[Out any](ctx context.Context, c *Client, method, path string, query map[
 
 	response, err := c.HTTP.Do(request)
 	if err != nil {
-		return output, c.Explain(err)
+		return nil, c.Explain(err)
+	}
+	if response.StatusCode == http.StatusOK {
+		return response.Body, nil
 	}
 	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		var failure verb.Failure
-		if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&failure) != nil || failure.Error == nil {
-			return output, fmt.Errorf("%s answered %s, which is not an answer of Gatehouse's admin API", c.URL, response.Status)
-		}
-		return output, failure.Error
+	var failure verb.Failure
+	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&failure) != nil || failure.Error == nil {
+		return nil, fmt.Errorf("%s answered %s, which is not an answer of Gatehouse's admin API", c.URL, response.Status)
 	}
-	if err := json.NewDecoder(response.Body).Decode(&output); err != nil {
-		return output, fmt.Errorf("reading the answer of %s: %w", c.URL, err)
-	}
-	return output, nil
+	return nil, failure.Error
 }
 
 // Explain words a failure of c.HTTP for a person.

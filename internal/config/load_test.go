@@ -106,7 +106,7 @@ func TestAMistakeIsReportedWithItsLineAndTheNearestValidWord(t *testing.T) {
 		"upstreams: {thread: {mcp: {command: [x]}}}":        "reserved for the gateway's own verbs",
 		"upstreams: {My_Shop: {mcp: {command: [x]}}}":       "an upstream's name has",
 		"upstreams: {shop: }":                               "needs either mcp or http",
-		"profiles:\n  p:\n    policy: dfault":              `line 3: profiles.p.policy: unknown policy "dfault"; did you mean "default"?`,
+		"profiles:\n  p:\n    policy: dfault":               `line 3: profiles.p.policy: unknown policy "dfault"; did you mean "default"?`,
 		"profiles:\n  p:\n    verbs:\n    - a\n    - '@rd'": `line 5: profiles.p.verbs: unknown selector "@rd"; did you mean "@read"?`,
 		"profiles:\n  p:\n    verbs:\n    - !shop.refund":   `line 4: profiles.p.verbs: text that starts with ! needs quotes`,
 		"profiles: {p: {verbs: [@read]}}":                   `put quotes around text that starts with @`,

@@ -2,12 +2,16 @@ package gateway
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/gatehouse/gatehouse/internal/api"
 	"github.com/gatehouse/gatehouse/internal/audit"
 	"github.com/gatehouse/gatehouse/internal/catalog"
 	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/upstreams"
+	"github.com/gatehouse/gatehouse/internal/verb"
+	"github.com/gatehouse/gatehouse/model"
 )
 
 // Verbs returns what a profile gets today.
@@ -33,6 +37,30 @@ func verbsOf(c *catalog.Catalog, profile config.Profile) []api.Verb {
 	return verbs
 }
 
+// Catalog returns all of a workspace's verbs, each with the profiles that have it.
+func (g *Gateway) Catalog(ctx context.Context, workspace string) ([]api.CatalogVerb, error) {
+	now, err := g.settledNow(ctx, workspace)
+	if err != nil {
+		return nil, err
+	}
+	profiles, verbs := now.Settings.Workspaces[workspace].Profiles, []api.CatalogVerb{}
+	names := slices.Sorted(maps.Keys(profiles))
+	for _, v := range now.state.catalogs[workspace].Verbs {
+		described := api.CatalogVerb{
+			Name: v.Name, Tool: v.Tool(), Category: v.Category, Builtin: v.Upstream == "", SideEffect: string(v.SideEffect),
+			Destructive: v.Destructive, RequiresConfirmation: v.RequiresConfirmation, MinRole: string(v.MinRole), Summary: v.Summary,
+			Input: v.AdvertisedInput, Output: v.AdvertisedOutput, Profiles: []api.ProfileUse{},
+		}
+		for _, name := range names {
+			if profiles[name].Admits(v.Spec) {
+				described.Profiles = append(described.Profiles, api.ProfileUse{Name: name, Held: profiles[name].Holds(v.Spec)})
+			}
+		}
+		verbs = append(verbs, described)
+	}
+	return verbs, nil
+}
+
 // VerbName returns the name under which audit has a verb that was given in
 // either form, if the catalog still has it.
 func (g *Gateway) VerbName(workspace, name string) string {
@@ -49,9 +77,13 @@ func (g *Gateway) Upstreams(ctx context.Context, workspace string) ([]api.Upstre
 		return nil, err
 	}
 	settings, built, reports := now.Settings.Workspaces[workspace], now.state.catalogs[workspace], []api.Upstream{}
+	failed, err := g.Store.Executions(ctx, workspace, model.ExecutionFilter{Outcome: model.OutcomeError, Limit: recentFailures})
+	if err != nil {
+		return nil, err
+	}
 	for _, name := range upstreams.Names(settings) {
-		health, problem := g.upstreams.Health(workspace, name)
-		report := api.Upstream{Name: name, Kind: kindOf(settings.Upstreams[name]), Health: string(health), Error: problem, Withheld: []api.Withheld{}}
+		report := describeUpstream(name, g.upstreams.Condition(workspace, name), failed)
+		report.Kind = kindOf(settings.Upstreams[name])
 		if report.Changed, err = g.upstreams.Changes(ctx, workspace, name); err != nil {
 			return nil, err
 		}
@@ -68,6 +100,20 @@ func (g *Gateway) Upstreams(ctx context.Context, workspace string) ([]api.Upstre
 		reports = append(reports, report)
 	}
 	return reports, nil
+}
+
+// recentFailures is how far back an upstream's last failed call is looked for.
+const recentFailures = 200
+
+func describeUpstream(name string, condition upstreams.Condition, failed []model.Execution) api.Upstream {
+	report := api.Upstream{Name: name, Health: string(condition.Health), LastError: condition.LastError, LastErrorAt: condition.LastErrorAt, Withheld: []api.Withheld{}}
+	if condition.Health == upstreams.Failing {
+		report.Error = condition.LastError
+	}
+	if i := slices.IndexFunc(failed, func(row model.Execution) bool { return verb.Family(row.Verb) == name }); i >= 0 {
+		report.LastFailedCall = new(api.DescribeExecution(&failed[i]))
+	}
+	return report
 }
 
 func kindOf(upstream config.Upstream) string {

@@ -45,6 +45,8 @@ type Options struct {
 // Gateway is one process's part of a gateway.
 type Gateway struct {
 	Options
+	// ID tells this database's gateway from any other.
+	ID        string
 	Log       *audit.Log
 	Bindings  *access.Bindings
 	Executor  *executor.Executor
@@ -75,7 +77,12 @@ func Open(ctx context.Context, options Options) (*Gateway, error) {
 	if err := options.Store.Join(ctx, kind); err != nil {
 		return nil, fmt.Errorf("joining the database: %w", err)
 	}
+	id, err := options.Store.GatewayID(ctx)
+	if err != nil {
+		return nil, err
+	}
 	g := assemble(options)
+	g.ID = id
 	g.upstreams = upstreams.NewPool(options.Store, upstreams.Options{Version: options.Version, Eager: options.Serving})
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	g.stop = stop

@@ -54,12 +54,21 @@ func DescribeToken(record *model.Binding) api.Token {
 	return token
 }
 
-// Revoke ends a token, and with it the approvals that it asked for and that
-// haven't started.
+// Revoke ends a token and its descendants, and with them the approvals that
+// they asked for and that haven't started.
 func (g *Gateway) Revoke(ctx context.Context, by audit.Actor, id string) (record *model.Binding, err error) {
 	err = g.Store.InTx(ctx, func(ctx context.Context) error {
 		if record, err = g.Bindings.Revoke(ctx, by, id); err != nil {
 			return err
+		}
+		children, err := g.Store.UnrevokedChildren(ctx, id)
+		if err != nil {
+			return err
+		}
+		for _, child := range children {
+			if _, err := g.Revoke(ctx, by, child.ID); err != nil {
+				return err
+			}
 		}
 		return g.Approvals.Withdraw(ctx, id, "the token that asked for it was revoked")
 	})

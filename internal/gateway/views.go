@@ -50,14 +50,14 @@ func (m Moment) view(authority *access.Authority, err error) (*executor.View, er
 	return &executor.View{Authority: authority, Catalog: m.state.catalogs[authority.Workspace], Limits: m.Settings.Limits}, nil
 }
 
-// Person returns the authority of a person's token, or access.ErrInvalidToken.
+// Person returns the authority of a person's credential, or access.ErrInvalidToken.
 // It works in a process that is behind, so that an operator can mend it.
-func (g *Gateway) Person(ctx context.Context, token string) (*access.Authority, error) {
+func (g *Gateway) Person(ctx context.Context, kind model.BindingKind, token string) (*access.Authority, error) {
 	now, err := g.Now(ctx)
 	if err != nil && !errors.Is(err, ErrBehind) {
 		return nil, err
 	}
-	return g.Bindings.Authenticate(ctx, now.Moment, model.PersonBinding, token)
+	return g.Bindings.Authenticate(ctx, now.Moment, kind, token)
 }
 
 // Named is Person for one whom the caller has identified by other means.

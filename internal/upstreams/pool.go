@@ -142,13 +142,13 @@ func Names(workspace *config.Workspace) []string {
 	return slices.Sorted(maps.Keys(workspace.Upstreams))
 }
 
-// Health returns how an upstream is, and what is wrong with it if it is failing.
-func (p *Pool) Health(workspace, name string) (health Health, problem string) {
+// Condition returns how an upstream is.
+func (p *Pool) Condition(workspace, name string) Condition {
 	s := p.current.Load().mcp[key{workspace, name}]
 	if s == nil {
-		return Unchecked, ""
+		return Condition{Health: Unchecked}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.health, s.problem
+	return s.condition
 }

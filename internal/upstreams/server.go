@@ -23,6 +23,13 @@ const (
 	Unchecked Health = "unchecked"
 )
 
+// Condition is an upstream's health, and what is or last was wrong with it.
+type Condition struct {
+	Health      Health
+	LastError   string
+	LastErrorAt *time.Time
+}
+
 // How long a request waits for an upstream's first connection. A healthy one
 // is then in the first list of tools, and one that hangs delays it little.
 const (
@@ -53,10 +60,9 @@ type server struct {
 	settled  chan struct{}
 	settleBy time.Time
 
-	mu      sync.Mutex
-	local   *mcpupstream.Upstream
-	health  Health
-	problem string
+	mu        sync.Mutex
+	local     *mcpupstream.Upstream
+	condition Condition
 	// changed is closed and replaced whenever local or health changes.
 	changed chan struct{}
 	calls   int
@@ -69,7 +75,7 @@ func newServer(pool *Pool, k key, l launch) *server {
 		grace = stdioGrace
 	}
 	s := &server{
-		key: k, launch: l, pool: pool, health: Starting, settleBy: time.Now().Add(grace),
+		key: k, launch: l, pool: pool, condition: Condition{Health: Starting}, settleBy: time.Now().Add(grace),
 		settled: make(chan struct{}), changed: make(chan struct{}),
 	}
 	s.ctx, s.stop = context.WithCancel(pool.ctx)
@@ -149,7 +155,10 @@ func (s *server) report(err error) {
 
 func (s *server) setHealth(health Health, problem string) (before Health) {
 	s.update(func() {
-		before, s.health, s.problem = s.health, health, problem
+		before, s.condition.Health = s.condition.Health, health
+		if problem != "" {
+			s.condition.LastError, s.condition.LastErrorAt = problem, new(time.Now().UTC())
+		}
 		select {
 		case <-s.settled:
 		default:

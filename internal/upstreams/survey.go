@@ -42,7 +42,7 @@ func (p *Pool) Survey(ctx context.Context, settings *config.Settings, workspace 
 		running := p.current.Load().unchanged(k, settings)
 		if running != nil {
 			running.settle(ctx)
-			if health, _ := p.Health(workspace.Name, name); health != Healthy {
+			if p.Condition(workspace.Name, name).Health != Healthy {
 				return nil, running.unavailable()
 			}
 		}

@@ -57,8 +57,11 @@ func Decode[In any](args Args) (In, error) {
 
 // SchemaOf derives a closed JSON Schema from T. It panics on a type that has
 // none, which is a mistake in a verb's declaration.
-func SchemaOf[T any]() json.RawMessage {
-	schema, err := jsonschema.For[T](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+func SchemaOf[T any]() json.RawMessage { return SchemaOfType(reflect.TypeFor[T]()) }
+
+// SchemaOfType is SchemaOf for a type that is known only as a value.
+func SchemaOfType(t reflect.Type) json.RawMessage {
+	schema, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {},
 		reflect.TypeFor[time.Time]():       {Type: "string", Format: "date-time"},
 	}})
@@ -68,8 +71,7 @@ func SchemaOf[T any]() json.RawMessage {
 	if schema.Properties == nil {
 		schema.Properties = map[string]*jsonschema.Schema{}
 	}
-	var zero T
-	if constrained, ok := any(zero).(Constrained); ok {
+	if constrained, ok := reflect.Zero(t).Interface().(Constrained); ok {
 		constrained.Constrain(schema.Properties)
 	}
 	encoded, err := Encode(schema)

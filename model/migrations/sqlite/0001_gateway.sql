@@ -69,6 +69,7 @@ CREATE TABLE bindings (
     profile          TEXT NOT NULL,
     ceiling          TEXT NOT NULL,
     label            TEXT NOT NULL,
+    parent           TEXT NOT NULL,
     attempt          TEXT NOT NULL,
     epoch            INTEGER NOT NULL,
     renewal_seconds  INTEGER NOT NULL,
@@ -77,6 +78,7 @@ CREATE TABLE bindings (
     revoked_at       DATETIME
 );
 CREATE INDEX bindings_by_workspace ON bindings (workspace, created_at);
+CREATE INDEX bindings_by_parent ON bindings (parent) WHERE parent <> '';
 CREATE UNIQUE INDEX bindings_direct ON bindings (workspace, person, profile) WHERE kind = 'direct';
 
 -- Ids sort by time, so every index that ends in id is also in time order.
@@ -171,7 +173,7 @@ CREATE TABLE approvals (
     claim_deadline DATETIME,
     ended_at       DATETIME
 );
-CREATE INDEX approvals_by_state ON approvals (state, created_at);
+CREATE INDEX approvals_by_state ON approvals (state, workspace, created_at);
 CREATE INDEX approvals_by_workspace ON approvals (workspace, created_at);
 CREATE INDEX approvals_by_binding ON approvals (binding, state);
 CREATE INDEX approvals_by_fingerprint ON approvals (fingerprint);

@@ -1,0 +1,59 @@
+package server
+
+import (
+	"iter"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/gatehouse/gatehouse/internal/verb"
+)
+
+// queryFields yields a struct's query parameters by name: its strings that
+// have a `query` tag, and a `doc` tag for the description.
+func queryFields(t reflect.Type) iter.Seq2[string, reflect.StructField] {
+	return func(yield func(string, reflect.StructField) bool) {
+		for _, field := range reflect.VisibleFields(t) {
+			if name, tagged := field.Tag.Lookup("query"); tagged && !yield(name, field) {
+				return
+			}
+		}
+	}
+}
+
+// decodeQuery refuses what isn't text, on which PostgreSQL would fail.
+func decodeQuery[Query any](c *gin.Context) (query Query, err error) {
+	value := reflect.ValueOf(&query).Elem()
+	for name, field := range queryFields(value.Type()) {
+		text := c.Query(name)
+		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+			return query, verb.Errorf(verb.InvalidArguments, "%s must be text", name).WithField(name)
+		}
+		value.FieldByIndex(field.Index).SetString(text)
+	}
+	return query, nil
+}
+
+// oneOf reads an optional parameter that has a fixed set of values.
+func oneOf[T ~string](name, text string, valid []T) (T, error) {
+	if text != "" && !slices.Contains(valid, T(text)) {
+		return "", verb.Errorf(verb.InvalidArguments, "the %s %q is not one of %v", name, text, valid).WithField(name)
+	}
+	return T(text), nil
+}
+
+// pageSize reads the parameter limit.
+func pageSize(text string, absent, most int) (int, error) {
+	if text == "" {
+		return absent, nil
+	}
+	size, err := strconv.Atoi(text)
+	if err != nil || size < 1 || size > most {
+		return 0, verb.Errorf(verb.InvalidArguments, "limit must be from 1 to %d; ask for the rest page by page", most).WithField("limit")
+	}
+	return size, nil
+}
