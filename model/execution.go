@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/oklog/ulid/v2"
 )
 
 // Outcome is where an execution stands.
@@ -37,7 +35,8 @@ const (
 )
 
 // Execution is one audit row. The views activity_logs, verb_spans and
-// skill_executions each show a side of it. Args are already redacted.
+// skill_executions each show a side of it. Args are already redacted. Its key
+// is Workspace and ID together, and ID has to be NewExecutionID(At).
 type Execution struct {
 	ID                   string
 	Workspace            string
@@ -68,13 +67,6 @@ type Execution struct {
 	ClaimProcess  string
 	ClaimDeadline *time.Time
 }
-
-// NewExecutionID returns an id that sorts after this process's earlier ones.
-func NewExecutionID(at time.Time) string {
-	return executionID(ulid.MustNew(ulid.Timestamp(at), ulid.DefaultEntropy()))
-}
-
-func executionID(id ulid.ULID) string { return "exe_" + strings.ToLower(id.String()) }
 
 // rowsPerStatement keeps a statement within both databases' limits on parameters.
 const rowsPerStatement = 256
@@ -149,7 +141,7 @@ func saveExecutionsSQL(rows int, placeholder func(n int) string) string {
 		updates[i] = column + " = excluded." + column
 	}
 	return "INSERT INTO executions (" + strings.Join(columns, ",") + ") VALUES " + strings.Join(tuples, ",") +
-		" ON CONFLICT (id) DO UPDATE SET " + strings.Join(updates, ",")
+		" ON CONFLICT (workspace, id) DO UPDATE SET " + strings.Join(updates, ",")
 }
 
 // FollowApproval moves the rows of every call that waits on an approval to
@@ -167,24 +159,26 @@ func (s *Store) FollowApproval(ctx context.Context, approval *Approval, state Ex
 		columns = append(columns, "duration_us", "result_bytes")
 	}
 	state.ApprovalID = approval.ID
-	return s.write(ctx).Model(&Execution{ID: approval.Execution}).Select(columns).Updates(state).Error
+	return s.write(ctx).Model(&Execution{}).Where("workspace = ? AND id = ?", approval.Workspace, approval.Execution).
+		Select(columns).Updates(state).Error
 }
 
 // AbandonExecutions marks as unknown each direct call, and its operation,
 // whose claim has lapsed: its process has ended or its deadline has passed.
 func (s *Store) AbandonExecutions(ctx context.Context, code string) error {
-	lapsed := "outcome <> 'ok' AND outcome = 'running' AND claim_process <> '' AND " + claimLapsed
-	var ids []string
-	if err := s.read(ctx).Model(&Execution{}).Where(lapsed, Now()).Pluck("id", &ids).Error; err != nil {
+	lapsed := "outcome = 'running' AND claim_process <> '' AND " + claimLapsed
+	rows, err := all[Execution](s.read(ctx).Select("workspace", "id").Where(lapsed, Now()))
+	if err != nil {
 		return err
 	}
-	for _, id := range ids {
+	for _, row := range rows {
 		err := s.InTx(ctx, func(ctx context.Context) error {
-			marked := s.write(ctx).Model(&Execution{ID: id}).Where(lapsed, Now()).Updates(Execution{Outcome: OutcomeUnknown, Code: code})
+			marked := s.write(ctx).Model(&Execution{}).Where("workspace = ? AND id = ?", row.Workspace, row.ID).Where(lapsed, Now()).
+				Updates(Execution{Outcome: OutcomeUnknown, Code: code})
 			if marked.Error != nil || marked.RowsAffected == 0 {
 				return marked.Error
 			}
-			return s.EndOperation(ctx, id, OutcomeUnknown, nil)
+			return s.EndOperation(ctx, row.ID, OutcomeUnknown, nil)
 		})
 		if err != nil {
 			return err

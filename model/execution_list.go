@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/oklog/ulid/v2"
+	"gorm.io/gorm"
 )
 
 // ExecutionFilter selects audit rows. A zero field selects all.
@@ -22,30 +22,51 @@ type ExecutionFilter struct {
 
 // Executions returns a workspace's audit rows, newest first.
 func (s *Store) Executions(ctx context.Context, workspace string, filter ExecutionFilter) ([]Execution, error) {
-	query := s.read(ctx).Where("workspace = ?", workspace).
-		Where(&Execution{Verb: filter.Verb, Outcome: filter.Outcome, Person: filter.Person, Thread: filter.Thread})
-	if filter.Outcome != "" && filter.Outcome != OutcomeOK {
-		query = query.Where("outcome <> 'ok'") // spelled out, so that the partial index applies
+	query, err := s.executionsQuery(ctx, workspace, filter)
+	if err != nil {
+		return nil, err
 	}
-	if !filter.Since.IsZero() {
-		query = query.Where("id >= ? AND at >= ?", firstExecutionID(filter.Since), filter.Since.UTC())
-	}
-	if !filter.Until.IsZero() {
-		query = query.Where("id < ? AND at < ?", firstExecutionID(filter.Until.Add(time.Millisecond)), filter.Until.UTC())
-	}
-	if filter.Before != "" {
-		query = query.Where("id < ?", filter.Before)
-	}
-	if filter.Limit > 0 {
-		query = query.Limit(filter.Limit)
-	}
-	return all[Execution](query.Order("id DESC"))
+	return all[Execution](query)
 }
 
-// firstExecutionID is the lowest id of a millisecond, which lets a range of
-// time use any index that ends in id.
-func firstExecutionID(at time.Time) string {
-	var id ulid.ULID
-	_ = id.SetTime(min(uint64(max(at.UnixMilli(), 0)), ulid.MaxTime())) // fails only above MaxTime
-	return executionID(id)
+// executionsQuery finds the ids first, so that only the rows which match are read.
+func (s *Store) executionsQuery(ctx context.Context, workspace string, filter ExecutionFilter) (*gorm.DB, error) {
+	matching, err := s.matching(ctx, workspace, filter)
+	if err != nil || len(filter.terms()) == 0 {
+		return matching, err
+	}
+	return s.read(ctx).Where("workspace = ? AND id IN (?)", workspace, matching.Select("id")).Order("id DESC"), nil
+}
+
+// CallMark is when a call was made, and where it stands.
+type CallMark struct {
+	At      time.Time
+	Outcome Outcome
+}
+
+// CallMarks is Executions for counting: it leaves out changes, and reads little
+// enough of each call to go through many thousands.
+func (s *Store) CallMarks(ctx context.Context, workspace string, filter ExecutionFilter) ([]CallMark, error) {
+	matching, err := s.matching(ctx, workspace, filter)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := matching.Where("kind = ?", CallExecution).Select("id", "outcome").Rows()
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var marks []CallMark
+	for rows.Next() {
+		var id, outcome string
+		if err := rows.Scan(&id, &outcome); err != nil {
+			return nil, err
+		}
+		at, err := timeOfExecution(id)
+		if err != nil {
+			return nil, err
+		}
+		marks = append(marks, CallMark{at, Outcome(outcome)})
+	}
+	return marks, rows.Err()
 }

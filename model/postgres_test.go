@@ -14,7 +14,7 @@ import (
 	"github.com/gatehouse/gatehouse/internal/testkit"
 )
 
-func newDatabase(t *testing.T) func() (*Store, error) {
+func newDatabase(t testing.TB) func() (*Store, error) {
 	url := testkit.Postgres(t)
 	return func() (*Store, error) { return OpenPostgres(t.Context(), url) }
 }

@@ -37,6 +37,13 @@ func TestAWakeUpBringsOneRoundForward(t *testing.T) {
 	require.Equal(t, rounds(0, 10*time.Second, 70*time.Second), w.steps)
 }
 
+func TestHousekeepingDoesNotRestWhileThereIsABacklog(t *testing.T) {
+	w := newWorld(t, model.ApprovalApplied)
+	w.backlog = 3
+	w.runHousekeepingFor(90 * time.Second)
+	require.Equal(t, rounds(0, 0, 0, time.Minute), w.steps)
+}
+
 func TestHousekeepingOutlastsAFailingDatabase(t *testing.T) {
 	w := newWorld(t, model.ApprovalApplied)
 	w.failures = map[string]int{"settle": 3, "erase": 3}

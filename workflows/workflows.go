@@ -42,8 +42,13 @@ var untilDone = &temporal.RetryPolicy{InitialInterval: 500 * time.Millisecond, M
 
 // take runs a short step.
 func take(ctx workflow.Context, step any, args ...any) error {
+	return begin(ctx, step, args...).Get(ctx, nil)
+}
+
+// begin starts a short step, for a caller that wants its result.
+func begin(ctx workflow.Context, step any, args ...any) workflow.Future {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: 20 * time.Second, RetryPolicy: untilDone})
-	return workflow.ExecuteActivity(ctx, step, args...).Get(ctx, nil)
+	return workflow.ExecuteActivity(ctx, step, args...)
 }
 
 // awaitWake waits for a wake-up, for at most limit unless that is 0, and

@@ -47,6 +47,8 @@ type world struct {
 	clockLag time.Duration
 	// failures is how many more times each step fails.
 	failures map[string]int
+	// backlog is how many rounds it takes to prune the audit trail.
+	backlog int
 
 	steps  []step
 	timers []time.Duration
@@ -143,4 +145,7 @@ func (f *fakeActivities) SettleLapsedClaims(context.Context) error {
 	})
 }
 
-func (f *fakeActivities) Erase(context.Context) error { return f.w.take("erase", func() {}) }
+func (f *fakeActivities) Erase(context.Context) (more bool, err error) {
+	err = f.w.take("erase", func() { f.w.backlog-- })
+	return f.w.backlog > 0, err
+}

@@ -34,6 +34,7 @@ func (w *Workspace) validate(problems *Problems, limits Limits) {
 	}
 	w.validateApprovals(problems, limits)
 	w.validateProfiles(problems)
+	w.Audit.validate(problems, w.Place.At("audit"))
 	for name, rules := range w.Verbs {
 		w.validateRules(problems, w.Place.At("verbs", name), rules)
 	}

@@ -24,6 +24,7 @@ type Workspace struct {
 	Upstreams  map[string]Upstream        `yaml:"upstreams"`
 	Profiles   map[string]Profile         `yaml:"profiles"`
 	Approvals  Approvals                  `yaml:"approvals"`
+	Audit      Audit                      `yaml:"audit"`
 
 	// Place is where in the file the workspace is.
 	Place Place `yaml:"-"`

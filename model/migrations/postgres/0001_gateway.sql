@@ -83,22 +83,22 @@ CREATE UNIQUE INDEX bindings_direct ON bindings (workspace, person, profile) WHE
 
 -- Ids sort by time, so every index that ends in id is also in time order.
 CREATE TABLE executions (
-    id                    TEXT COLLATE "C" PRIMARY KEY,
-    workspace             TEXT NOT NULL,
+    id                    TEXT COLLATE "C" NOT NULL,
+    workspace             TEXT COLLATE "C" NOT NULL,
     kind                  TEXT NOT NULL,
     at                    TIMESTAMPTZ NOT NULL,
-    person                TEXT NOT NULL,
-    thread                TEXT NOT NULL,
+    person                TEXT COLLATE "C" NOT NULL,
+    thread                TEXT COLLATE "C" NOT NULL,
     binding               TEXT NOT NULL,
-    parent                TEXT NOT NULL,
+    parent                TEXT COLLATE "C" NOT NULL,
     via                   TEXT NOT NULL,
-    verb                  TEXT NOT NULL,
+    verb                  TEXT COLLATE "C" NOT NULL,
     audit_slug            TEXT NOT NULL,
     side_effect           TEXT NOT NULL,
     requires_confirmation BOOLEAN NOT NULL,
     args                  TEXT NOT NULL,
     destination           TEXT NOT NULL,
-    outcome               TEXT NOT NULL,
+    outcome               TEXT COLLATE "C" NOT NULL,
     code                  TEXT NOT NULL,
     stage                 TEXT NOT NULL,
     result_bytes          BIGINT NOT NULL,
@@ -107,14 +107,17 @@ CREATE TABLE executions (
     approval_id           TEXT NOT NULL,
     decided_by            TEXT NOT NULL,
     claim_process         TEXT NOT NULL,
-    claim_deadline        TIMESTAMPTZ
+    claim_deadline        TIMESTAMPTZ,
+    PRIMARY KEY (workspace, id)
 );
-CREATE INDEX executions_by_verb ON executions (verb, id);
-CREATE INDEX executions_by_person ON executions (person, id);
-CREATE INDEX executions_by_thread ON executions (thread, id);
-CREATE INDEX executions_by_outcome ON executions (outcome, id) WHERE outcome <> 'ok';
+-- Each filter's index also carries the other filters' columns, so that any mix
+-- of them is answered from one index, without reading the rows that it rejects.
+CREATE INDEX executions_by_verb ON executions (verb, workspace, id, kind, outcome, person, thread);
+CREATE INDEX executions_by_person ON executions (person, workspace, id, kind, outcome, verb, thread);
+CREATE INDEX executions_by_thread ON executions (thread, workspace, id, kind, outcome, verb, person);
+CREATE INDEX executions_by_outcome ON executions (outcome, workspace, id, kind, verb, person, thread);
 CREATE INDEX executions_by_approval ON executions (approval_id) WHERE approval_id <> '';
-CREATE INDEX executions_by_parent ON executions (parent) WHERE parent <> '';
+CREATE INDEX executions_by_parent ON executions (parent, id) WHERE parent <> '';
 
 CREATE VIEW activity_logs AS
 SELECT id, workspace, at, person, thread, audit_slug, verb, outcome, code, args, approval_id, decided_by

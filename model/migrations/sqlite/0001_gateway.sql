@@ -83,7 +83,7 @@ CREATE UNIQUE INDEX bindings_direct ON bindings (workspace, person, profile) WHE
 
 -- Ids sort by time, so every index that ends in id is also in time order.
 CREATE TABLE executions (
-    id                    TEXT PRIMARY KEY,
+    id                    TEXT NOT NULL,
     workspace             TEXT NOT NULL,
     kind                  TEXT NOT NULL,
     at                    DATETIME NOT NULL,
@@ -107,14 +107,17 @@ CREATE TABLE executions (
     approval_id           TEXT NOT NULL,
     decided_by            TEXT NOT NULL,
     claim_process         TEXT NOT NULL,
-    claim_deadline        DATETIME
+    claim_deadline        DATETIME,
+    PRIMARY KEY (workspace, id)
 ) WITHOUT ROWID;
-CREATE INDEX executions_by_verb ON executions (verb, id);
-CREATE INDEX executions_by_person ON executions (person, id);
-CREATE INDEX executions_by_thread ON executions (thread, id);
-CREATE INDEX executions_by_outcome ON executions (outcome, id) WHERE outcome <> 'ok';
+-- Each filter's index also carries the other filters' columns, so that any mix
+-- of them is answered from one index, without reading the rows that it rejects.
+CREATE INDEX executions_by_verb ON executions (verb, workspace, id, kind, outcome, person, thread);
+CREATE INDEX executions_by_person ON executions (person, workspace, id, kind, outcome, verb, thread);
+CREATE INDEX executions_by_thread ON executions (thread, workspace, id, kind, outcome, verb, person);
+CREATE INDEX executions_by_outcome ON executions (outcome, workspace, id, kind, verb, person, thread);
 CREATE INDEX executions_by_approval ON executions (approval_id) WHERE approval_id <> '';
-CREATE INDEX executions_by_parent ON executions (parent) WHERE parent <> '';
+CREATE INDEX executions_by_parent ON executions (parent, id) WHERE parent <> '';
 
 CREATE VIEW activity_logs AS
 SELECT id, workspace, at, person, thread, audit_slug, verb, outcome, code, args, approval_id, decided_by
