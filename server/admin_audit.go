@@ -1,16 +1,25 @@
 package server
 
 import (
+	"cmp"
+	"fmt"
+	"mime"
+	"reflect"
 	"time"
 
 	"github.com/gatehouse/gatehouse/internal/api"
+	"github.com/gatehouse/gatehouse/internal/audit"
 	"github.com/gatehouse/gatehouse/internal/verb"
 	"github.com/gatehouse/gatehouse/model"
 )
 
 func (s *Server) auditRoutes() []route {
+	entry := reflect.TypeFor[api.AuditEntry]()
 	return []route{
 		get("listAudit", "/audit", "List calls and changes, newest first: all of them for an admin, and one's own for anyone else", allowlisted, s.listAudit),
+		get("chartAudit", "/audit/chart", "Count the latest calls that the list would show, in equal spans of time", allowlisted, s.auditChart),
+		stream("exportAudit", "/audit/export", "Download all that the list would show. If that fails midway, the connection is broken", allowlisted,
+			map[string]reflect.Type{audit.JSONLines.MediaType(): entry, audit.CSV.MediaType(): entry}, s.exportAudit),
 	}
 }
 
@@ -45,6 +54,40 @@ func (s *Server) listAudit(r request, query auditPageQuery) ([]api.AuditEntry, e
 		entries[i] = api.DescribeExecution(&rows[i])
 	}
 	return entries, err
+}
+
+func (s *Server) auditChart(r request, query auditQuery) (api.AuditChart, error) {
+	filter, err := s.auditFilter(r, query)
+	if err != nil {
+		return api.AuditChart{}, err
+	}
+	return audit.Chart(r.Request.Context(), s.gateway.Store, r.person.Workspace, filter)
+}
+
+type auditExportQuery struct {
+	auditQuery
+	Format string `query:"format" doc:"jsonl, the default, or csv."`
+}
+
+func (s *Server) exportAudit(r request, query auditExportQuery) error {
+	filter, err := s.auditFilter(r, query.auditQuery)
+	if err != nil {
+		return err
+	}
+	format, err := oneOf("format", cmp.Or(query.Format, string(audit.JSONLines)), audit.Formats)
+	if err != nil {
+		return err
+	}
+	name := fmt.Sprintf("audit-%s-%s.%s", r.person.Workspace, model.Now().Format("20060102T150405Z"), format)
+	header := r.Writer.Header()
+	header.Set("Content-Type", format.MediaType()+"; charset=utf-8")
+	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	if err = audit.Export(r.Request.Context(), r.Writer, format, s.gateway.Store, r.person.Workspace, filter); err != nil {
+		// If nothing has been sent, the answer is now an error and not a file.
+		header.Del("Content-Type")
+		header.Del("Content-Disposition")
+	}
+	return err
 }
 
 // auditFilter gives an admin the whole workspace, and anyone else their own.

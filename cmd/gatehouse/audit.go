@@ -68,7 +68,7 @@ func (o *options) auditCommand() *cobra.Command {
 	})
 	filter.addFlags(list)
 	list.Flags().IntVar(&limit, "limit", 100, "at most this `number` of entries")
-	return group("audit", "Read the audit trail", list)
+	return group("audit", "Read the audit trail", list, o.auditExportCommand())
 }
 
 func (o *options) auditEntries(ctx context.Context, query map[string]string, limit int) ([]api.AuditEntry, error) {

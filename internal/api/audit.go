@@ -36,6 +36,27 @@ type AuditEntry struct {
 // MaxAuditPage is the most entries in one answer.
 const MaxAuditPage = 1000
 
+// AuditChart counts calls over time. Changes are not calls.
+type AuditChart struct {
+	// From is inclusive, To exclusive.
+	From     time.Time `json:"from"`
+	To       time.Time `json:"to"`
+	BucketMS int64     `json:"bucket_ms"`
+	// Calls is how many were counted. Capped says that they are only the latest
+	// of those that match, and then From is the time of the oldest.
+	Calls   int           `json:"calls"`
+	Capped  bool          `json:"capped"`
+	Buckets []AuditBucket `json:"buckets"`
+}
+
+// AuditBucket is one bar of a chart. Refusals and Errors are among its Calls.
+type AuditBucket struct {
+	Start    time.Time `json:"start"`
+	Calls    int       `json:"calls"`
+	Refusals int       `json:"refusals"`
+	Errors   int       `json:"errors"`
+}
+
 // DescribeExecution is an audit row as the admin API shows it.
 func DescribeExecution(row *model.Execution) AuditEntry {
 	return AuditEntry{
