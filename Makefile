@@ -9,7 +9,7 @@ TOOLS := .tools/conda/bin
 TESTFLAGS := -vet=off -timeout 30m
 
 .PHONY: build run demo test tools conda-tools test-tools test-all lint race \
-	generate check-generated check-modules check-compose bench
+	generate check-generated check-modules check-compose bench bench-audit
 
 ## These need only Go.
 
@@ -27,6 +27,9 @@ test: build
 
 bench: build
 	go run ./e2e/bench $(BENCHFLAGS)
+
+bench-audit: build
+	go run ./e2e/bench $(BENCHFLAGS) audit
 
 generate:
 	go generate ./...

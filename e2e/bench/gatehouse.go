@@ -42,19 +42,27 @@ func startGatehouse(ctx context.Context, opts options, upstreamURL string) (_ *g
 			g.remove()
 		}
 	}()
-	if err := os.WriteFile(filepath.Join(g.data, "gatehouse.yaml"), fmt.Appendf(nil, settings, upstreamURL), 0o600); err != nil {
-		return nil, err
+	return g, g.serve(ctx, fmt.Sprintf(settings, upstreamURL))
+}
+
+// serve starts the server with these settings, in place of the one that runs.
+func (g *gatehouse) serve(ctx context.Context, settings string) (err error) {
+	if g.server != nil {
+		g.server.Kill()
+	}
+	if err := os.WriteFile(filepath.Join(g.data, "gatehouse.yaml"), []byte(settings), 0o600); err != nil {
+		return err
 	}
 	g.started = time.Now()
 	if g.server, err = process.Start(g.command(ctx, "serve")); err != nil {
-		return nil, err
+		return err
 	}
 	ready, err := g.server.AwaitLog(ctx, `Gatehouse is ready at (http://[\d.]+:\d+)\D`)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	g.url = ready[1]
-	return g, nil
+	return nil
 }
 
 func (g *gatehouse) remove() {
@@ -85,14 +93,17 @@ func (g *gatehouse) run(ctx context.Context, args ...string) (stdout string, err
 	return string(output), nil
 }
 
+func (g *gatehouse) newToken(ctx context.Context, flags ...string) (string, error) {
+	created, err := g.run(ctx, append([]string{"token", "create", "--json"}, flags...)...)
+	return gjson.Get(created, "token").Str, err
+}
+
 // applyHeldCall does what a new user does first: makes a token, calls a
 // destructive tool, approves that by the CLI, and fetches the result.
-func (g *gatehouse) applyHeldCall(ctx context.Context) error {
-	created, err := g.run(ctx, "token", "create", "--json")
-	if err != nil {
+func (g *gatehouse) applyHeldCall(ctx context.Context) (err error) {
+	if g.token, err = g.newToken(ctx); err != nil {
 		return err
 	}
-	g.token = gjson.Get(created, "token").Str
 	agent, err := openSession(ctx, g.target("echo_held"))
 	if err != nil {
 		return err

@@ -1,5 +1,6 @@
 // Bench compares calls through the built Gatehouse with direct calls and with a
-// plain proxy, and times its start. docs/performance.md describes the method.
+// plain proxy, and times its start. With the argument "audit" it measures a large
+// audit trail instead. docs/performance.md describes the methods.
 package main
 
 import (
@@ -18,6 +19,9 @@ type options struct {
 	dir      string
 	rounds   int
 	duration time.Duration
+	// These are for the audit benchmark.
+	rows           int
+	postgres, seed string
 }
 
 func main() {
@@ -33,6 +37,9 @@ func run() error {
 	flag.StringVar(&opts.dir, "dir", "bin", "where its data goes; on a RAM disk, syncing would cost nothing")
 	flag.IntVar(&opts.rounds, "rounds", 5, "how often each case is measured")
 	flag.DurationVar(&opts.duration, "duration", time.Second, "how long each measurement is")
+	flag.IntVar(&opts.rows, "rows", 1_000_000, "audit: how many entries the trail has")
+	flag.StringVar(&opts.postgres, "postgres", "", "audit: use PostgreSQL, whose initdb and postgres are in this `directory`")
+	flag.StringVar(&opts.seed, "seed", "", "audit: keep the seeded database in this `directory`, or reuse the one that is there")
 	flag.Parse()
 
 	switch role := flag.Arg(0); role { // the benchmark starts itself again as these
@@ -41,13 +48,15 @@ func run() error {
 	case stockProxy, pooledProxy:
 		return serveProxy(flag.Arg(1), role == pooledProxy)
 	case "":
-		return compare(opts)
+		return benchmark(opts, compare)
+	case "audit":
+		return benchmark(opts, measureAudit)
 	default:
 		return fmt.Errorf("unexpected argument %q", role)
 	}
 }
 
-func compare(opts options) (err error) {
+func benchmark(opts options, measure func(context.Context, options) error) (err error) {
 	if opts.rounds < 1 || opts.duration <= 0 {
 		return errors.New("-rounds and -duration have to be positive")
 	}
@@ -59,6 +68,10 @@ func compare(opts options) (err error) {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
+	return measure(ctx, opts)
+}
+
+func compare(ctx context.Context, opts options) (err error) {
 	rounds := make([]round, opts.rounds)
 	for i := range rounds {
 		fmt.Fprintf(os.Stderr, "round %d of %d\n", i+1, len(rounds))
