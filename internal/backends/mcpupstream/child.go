@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gatehouse/gatehouse/internal/backends/outbound"
+	"github.com/gatehouse/gatehouse/internal/child"
 )
 
 const (
@@ -21,8 +22,8 @@ const (
 	pipeGrace = time.Second
 )
 
-// child is a server's process, which leads a process group of its own.
-type child struct {
+// process is a server that the gateway has started. It leads a process group of its own.
+type process struct {
 	command       *exec.Cmd
 	stdin, stdout *os.File
 	stderr        tail
@@ -31,12 +32,12 @@ type child struct {
 	exited chan struct{}
 }
 
-func startChild(s Settings, dir string) (*child, error) {
-	command, err := newCommand(s, dir)
+func startChild(s Settings, dir string) (*process, error) {
+	command, err := child.Command(s.Command, s.Env, dir)
 	if err != nil {
 		return nil, err
 	}
-	c := &child{command: command, redactor: outbound.Redactor("", s.Env), exited: make(chan struct{})}
+	c := &process{command: command, redactor: outbound.Redactor("", s.Env), exited: make(chan struct{})}
 	// The pipes are made here, because exec's own would make Wait wait for
 	// grandchildren, or close stdout with the last answer unread.
 	childIn, stdin, errIn := os.Pipe()
@@ -57,7 +58,7 @@ func startChild(s Settings, dir string) (*child, error) {
 	return c, nil
 }
 
-func (c *child) run(started chan<- error, stderr *os.File) {
+func (c *process) run(started chan<- error, stderr *os.File) {
 	// Linux sends the parent-death signal when the thread that forked ends,
 	// so that thread is kept for as long as the child lives.
 	runtime.LockOSThread()
@@ -83,7 +84,7 @@ func (c *child) run(started chan<- error, stderr *os.File) {
 }
 
 // stop asks the child to end, ever less politely, and waits until it has.
-func (c *child) stop() {
+func (c *process) stop() {
 	closeAll(c.stdin)
 	for _, next := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
 		select {
@@ -96,11 +97,11 @@ func (c *child) stop() {
 	closeAll(c.stdout)
 }
 
-func (c *child) signalGroup(signal syscall.Signal) {
+func (c *process) signalGroup(signal syscall.Signal) {
 	_ = syscall.Kill(-c.command.Process.Pid, signal) // the group may be empty already
 }
 
-func (c *child) explainStart(err error) error {
+func (c *process) explainStart(err error) error {
 	if code := c.command.ProcessState.ExitCode(); code > 0 {
 		err = fmt.Errorf("%w (exit status %d)", err, code)
 	}

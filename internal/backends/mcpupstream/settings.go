@@ -3,11 +3,9 @@ package mcpupstream
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/gatehouse/gatehouse/internal/backends/outbound"
+	"github.com/gatehouse/gatehouse/internal/child"
 	"github.com/gatehouse/gatehouse/internal/verb"
 )
 
@@ -48,10 +46,8 @@ func (s Settings) validateStdio() error {
 	if len(s.Headers) > 0 {
 		return errors.New("headers go with url; with command, use env")
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
-		if name == "" || strings.ContainsAny(name, "=\x00") {
-			return fmt.Errorf("env: %q is not a variable's name", name)
-		}
+	if err := child.CheckEnv(s.Env); err != nil {
+		return fmt.Errorf("env: %w", err)
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 // own reads lines of any length, blocks on a full pipe whatever the context
 // says, and can't tell whether a request was written.
 type stdioLink struct {
-	*child
+	*process
 	maxMessageBytes int64
 	// lost is called before any request fails for the child's end.
 	lost func(error)
@@ -50,7 +50,7 @@ func openStdio(s Settings, dir string, maxMessageBytes int64, lost func(error)) 
 	if err != nil {
 		return nil, err
 	}
-	l := &stdioLink{child: process, maxMessageBytes: maxMessageBytes, lost: lost, outbox: make(chan outgoing)}
+	l := &stdioLink{process: process, maxMessageBytes: maxMessageBytes, lost: lost, outbox: make(chan outgoing)}
 	l.ctx, l.end = context.WithCancel(context.Background())
 	return l, nil
 }

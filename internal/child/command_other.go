@@ -1,6 +1,6 @@
 //go:build unix && !linux
 
-package mcpupstream
+package child
 
 import "syscall"
 

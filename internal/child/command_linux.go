@@ -1,4 +1,4 @@
-package mcpupstream
+package child
 
 import "syscall"
 
