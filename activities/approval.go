@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/gatehouse/gatehouse/internal/notify"
 	"github.com/gatehouse/gatehouse/model"
 )
 
@@ -12,9 +13,12 @@ type ApprovalStatus struct {
 	Workspace string              `json:"workspace"`
 	Verb      string              `json:"verb"`
 	State     model.ApprovalState `json:"state"`
+	CreatedAt time.Time           `json:"created_at"`
 	ExpiresAt time.Time           `json:"expires_at"`
 	// ClaimDeadline is set once its effect may have started.
 	ClaimDeadline *time.Time `json:"claim_deadline,omitempty"`
+	// Unsent are the notifications of this state that haven't been delivered.
+	Unsent []notify.Notification `json:"unsent,omitempty"`
 }
 
 // LoadApproval reads where an approval stands.
@@ -26,10 +30,11 @@ func (a *Activities) LoadApproval(ctx context.Context, id string) (ApprovalStatu
 	if err != nil {
 		return ApprovalStatus{}, discreet(ctx, err)
 	}
+	unsent, err := a.Gateway.Unsent(ctx, approval)
 	return ApprovalStatus{
 		Workspace: approval.Workspace, Verb: approval.Verb, State: approval.State,
-		ExpiresAt: approval.ExpiresAt, ClaimDeadline: approval.ClaimDeadline,
-	}, nil
+		CreatedAt: approval.CreatedAt, ExpiresAt: approval.ExpiresAt, ClaimDeadline: approval.ClaimDeadline, Unsent: unsent,
+	}, discreet(ctx, err)
 }
 
 // ExpireApproval ends an approval whose time is up.

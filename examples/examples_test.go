@@ -12,6 +12,7 @@ import (
 func TestTheExampleSettingsAreValid(t *testing.T) {
 	t.Setenv("SHOP_KEY", "shop-key")
 	t.Setenv("BILLING_KEY", "billing-key")
+	t.Setenv("WEBHOOK_SECRET", "webhook-secret")
 	settings, err := config.Load("gatehouse.yaml", "")
 	require.NoError(t, err)
 

@@ -1,6 +1,6 @@
 # A support team's gateway. Every key is optional; docs/reference/settings.md has them all.
 #
-#   SHOP_KEY=... BILLING_KEY=... gatehouse check --config examples/gatehouse.yaml
+#   SHOP_KEY=... BILLING_KEY=... WEBHOOK_SECRET=... gatehouse check --config examples/gatehouse.yaml
 
 listen: 127.0.0.1:8420
 
@@ -70,4 +70,10 @@ profiles:
 
 approvals:
   policies:
-    leads: {approvers: [support-lead, "@admin"], ttl: 4h}
+    leads:
+      approvers: [support-lead, "@admin"]
+      ttl: 4h
+      # Each is told of a request, and reminded before it expires.
+      notify:
+        - {webhook: "https://hooks.example.com/gatehouse", secret: "${WEBHOOK_SECRET}"}
+        - {command: [./page-on-call], env: {TEAM: support}}

@@ -29,6 +29,21 @@ func (s *Store) Wakeups(ctx context.Context, limit int) ([]Wakeup, error) {
 	return all[Wakeup](s.read(ctx).Order("id").Limit(limit))
 }
 
+// WokenApprovals returns the id, verb and state of each approval that these
+// wake-ups are for.
+func (s *Store) WokenApprovals(ctx context.Context, wakeups []Wakeup) ([]Approval, error) {
+	var ids []string
+	for _, wakeup := range wakeups {
+		if wakeup.Kind == ApprovalWakeup {
+			ids = append(ids, wakeup.Record)
+		}
+	}
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	return all[Approval](s.read(ctx).Select("id", "verb", "state").Where("id IN ?", ids))
+}
+
 // DeleteWakeups removes those that Temporal has taken.
 func (s *Store) DeleteWakeups(ctx context.Context, ids []int64) error {
 	if len(ids) == 0 {

@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"time"
 
 	"go.temporal.io/sdk/client"
@@ -11,6 +12,12 @@ import (
 	"github.com/gatehouse/gatehouse/activities"
 	"github.com/gatehouse/gatehouse/internal/gateway"
 	"github.com/gatehouse/gatehouse/workflows"
+)
+
+const (
+	notificationsAtOnce = 64
+	// notifyStopTimeout is short, since a notification that is cut off is sent again.
+	notifyStopTimeout = 2 * time.Second
 )
 
 // Options say what a worker runs.
@@ -50,27 +57,46 @@ func runOnce(ctx context.Context, options Options) error {
 	if _, err := options.Client.CheckHealth(checking, nil); err != nil {
 		return err
 	}
-	fatal := make(chan error, 1)
-	w := sdkworker.New(options.Client, workflows.TaskQueue(options.GatewayID), sdkworker.Options{
-		WorkerStopTimeout: options.StopTimeout,
-		// A task meant for a worker that has died goes to another after this.
-		StickyScheduleToStartTimeout: time.Second,
-		OnFatalError:                 func(err error) { fatal <- err },
-	})
-	w.RegisterWorkflow(workflows.Approval)
-	w.RegisterWorkflow(workflows.Housekeeping)
-	w.RegisterActivity(&activities.Activities{Gateway: options.Gateway})
-	if err := w.Start(); err != nil {
-		return err
+	fatal := make(chan error, 2)
+	workers := newWorkers(options, func(err error) { fatal <- err })
+	var stopping sync.WaitGroup
+	defer stopping.Wait()
+	for _, w := range workers {
+		if err := w.Start(); err != nil {
+			return err
+		}
+		defer stopping.Go(w.Stop)
 	}
 	if options.Started != nil {
 		options.Started()
 	}
 	select {
 	case err := <-fatal:
-		return err // the SDK has stopped the worker
+		return err
 	case <-ctx.Done():
-		w.Stop()
 		return nil
 	}
+}
+
+// newWorkers returns one for each task queue.
+func newWorkers(options Options, onFatalError func(error)) []sdkworker.Worker {
+	queue, steps := workflows.TaskQueue(options.GatewayID), &activities.Activities{Gateway: options.Gateway}
+	main := sdkworker.New(options.Client, queue, sdkworker.Options{
+		WorkerStopTimeout: options.StopTimeout,
+		// A task meant for a worker that has died goes to another after this.
+		StickyScheduleToStartTimeout: time.Second,
+		OnFatalError:                 onFatalError,
+	})
+	main.RegisterWorkflow(workflows.Approval)
+	main.RegisterWorkflow(workflows.Housekeeping)
+	main.RegisterActivity(steps)
+
+	notifying := sdkworker.New(options.Client, workflows.NotifyQueue(queue), sdkworker.Options{
+		DisableWorkflowWorker:              true,
+		MaxConcurrentActivityExecutionSize: notificationsAtOnce,
+		WorkerStopTimeout:                  min(options.StopTimeout, notifyStopTimeout),
+		OnFatalError:                       onFatalError,
+	})
+	notifying.RegisterActivity(steps.Notify)
+	return []sdkworker.Worker{main, notifying}
 }

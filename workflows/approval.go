@@ -6,6 +6,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/gatehouse/gatehouse/activities"
+	"github.com/gatehouse/gatehouse/internal/notify"
 	"github.com/gatehouse/gatehouse/model"
 )
 
@@ -20,10 +21,11 @@ const (
 	forever = 10 * 365 * 24 * time.Hour
 )
 
-// Approval sees one approval through: it waits for the decision or the expiry,
-// has the effect run, and stays open for as long as the outcome is unknown.
+// Approval sees one approval through: it tells the approvers, waits for the
+// decision or the expiry, has the effect run, and stays open for as long as the
+// outcome is unknown.
 func Approval(ctx workflow.Context, id string) (model.ApprovalState, error) {
-	a := &approval{id: id}
+	a := &approval{id: id, started: map[string]bool{}}
 	for {
 		err := a.load(ctx)
 		switch state := a.status.State; {
@@ -55,6 +57,8 @@ type approval struct {
 	// firstTry is when the effect was first tried; tries counts since.
 	firstTry time.Time
 	tries    int
+	// started has the ids of the notifications that this run has set going.
+	started map[string]bool
 }
 
 func (a *approval) load(ctx workflow.Context) error {
@@ -73,6 +77,12 @@ func (a *approval) load(ctx workflow.Context) error {
 
 func (a *approval) awaitDecision(ctx workflow.Context) error {
 	workflow.SetCurrentDetails(ctx, "Waiting for a person to approve or deny `"+a.status.Verb+"`, until "+a.status.ExpiresAt.UTC().Format(time.RFC3339)+".")
+	a.announce(ctx, notify.Requested)
+	if wait := a.reminderTime().Sub(workflow.Now(ctx)); wait > 0 && a.owes(notify.Reminder) {
+		_, err := awaitWake(ctx, wait, "reminder")
+		return err
+	}
+	a.announce(ctx, notify.Reminder)
 	if woken, err := awaitWake(ctx, until(ctx, a.status.ExpiresAt), "expiry"); woken || err != nil {
 		return err
 	}
@@ -111,6 +121,7 @@ func (a *approval) awaitOutcome(ctx workflow.Context) error {
 
 func (a *approval) awaitResolution(ctx workflow.Context) error {
 	workflow.SetCurrentDetails(ctx, "Nobody knows whether `"+a.status.Verb+"` ran. Waiting for a person: `gatehouse approvals resolve "+a.id+"`.")
+	a.announce(ctx, notify.Unknown)
 	_, err := awaitWake(ctx, 0, "")
 	return err
 }

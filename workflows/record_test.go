@@ -33,8 +33,14 @@ var record = flag.Bool("record", false, "store in testdata each history that it 
 const recordingSettings = `
 temporal: {address: %q}
 upstreams: {shop: {mcp: %s}}
-profiles: {brief: {verbs: ["*"], approve: ["@destructive"], policy: brief}}
-approvals: {wait: 0s, policies: {brief: {ttl: 3s}}}
+profiles:
+  brief: {verbs: ["*"], approve: ["@destructive"], policy: brief}
+  notified: {verbs: ["*"], approve: ["@destructive"], policy: notified}
+approvals:
+  wait: 0s
+  policies:
+    brief: {ttl: 3s}
+    notified: {ttl: 12s, notify: [{command: ["true"]}, {command: ["false"]}]}
 `
 
 // With -record, this is also where testdata comes from. It never replaces a
@@ -57,6 +63,14 @@ func TestTheHistoriesOfRealRunsReplay(t *testing.T) {
 		return id
 	}
 	approvals["expired"] = g.Client("--profile", "brief").Call("shop_refund", `{}`).Failure().ApprovalID
+	notified := g.Client("--profile", "notified")
+	approvals["reminded"] = notified.Call("shop_refund", `{}`).Failure().ApprovalID
+	r.awaitFailingActivity("approval/"+approvals["reminded"], "notifier 2 of the policy notified: the command ended with exit status 1")
+	approvals["notified"] = notified.Call("shop_refund", `{"n":2}`).Failure().ApprovalID
+	r.awaitEvents("approval/"+approvals["notified"], enums.EVENT_TYPE_ACTIVITY_TASK_COMPLETED, 1)
+	g.MustRun("approvals", "approve", approvals["notified"])
+	g.AwaitApproval(approvals["reminded"], "expired")
+
 	g.MustRun("approvals", "deny", hold("denied", "shop_refund"))
 	g.MustRun("approvals", "approve", hold("applied", "shop_refund"))
 	g.AwaitApproval(approvals["applied"], "applied")
@@ -119,6 +133,22 @@ func (r recorder) awaitEvents(workflowID string, eventType enums.EventType, coun
 		return found >= count
 	})
 	return events
+}
+
+// awaitFailingActivity waits until an operator would see this failure on a workflow's page.
+func (r recorder) awaitFailingActivity(workflowID, message string) {
+	r.t.Helper()
+	r.awaitEvents(workflowID, enums.EVENT_TYPE_ACTIVITY_TASK_SCHEDULED, 1)
+	testkit.Await(r.t, "a pending activity to say: "+message, func() bool {
+		described, err := r.temporal.DescribeWorkflowExecution(testkit.Context(r.t), workflowID, "")
+		require.NoError(r.t, err)
+		for _, pending := range described.PendingActivities {
+			if pending.GetLastFailure().GetMessage() == message {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 // keep replays a history, and stores it if that was asked for.

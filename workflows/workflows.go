@@ -34,6 +34,10 @@ func SearchAttributes() []string {
 // TaskQueue is a gateway's own, so that several can share a namespace.
 func TaskQueue(gatewayID string) string { return "gatehouse-" + gatewayID }
 
+// NotifyQueue is the task queue, beside a gateway's own, for notifications.
+// It has its own slots, so notifiers that hang can't keep an effect waiting.
+func NotifyQueue(taskQueue string) string { return taskQueue + "-notify" }
+
 // steps only names activities; it is never called.
 var steps *activities.Activities
 

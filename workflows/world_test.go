@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"testing"
 	"time"
 
@@ -39,6 +40,8 @@ type world struct {
 	t   *testing.T
 	env *testsuite.TestWorkflowEnvironment
 
+	// taking keeps apart the steps that run at once, as notifications do.
+	taking sync.Mutex
 	record activities.ApprovalStatus
 	// effect is what applying does to the record.
 	effect    func()
@@ -58,7 +61,7 @@ func newWorld(t *testing.T, state model.ApprovalState) *world {
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(quiet)
 	w := &world{t: t, env: suite.NewTestWorkflowEnvironment()}
-	w.record = activities.ApprovalStatus{Workspace: "default", Verb: "shop.refund", State: state, ExpiresAt: start.Add(ttl)}
+	w.record = activities.ApprovalStatus{Workspace: "default", Verb: "shop.refund", State: state, CreatedAt: start, ExpiresAt: start.Add(ttl)}
 	w.effect = func() { w.record.State = model.ApprovalApplied }
 	w.env.SetStartTime(start)
 	w.env.SetTestTimeout(testkit.Patience)
@@ -96,6 +99,8 @@ func (w *world) fail(name string) error {
 }
 
 func (w *world) take(name string, change func()) error {
+	w.taking.Lock()
+	defer w.taking.Unlock()
 	if err := w.fail(name); err != nil {
 		return err
 	}

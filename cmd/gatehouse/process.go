@@ -23,9 +23,10 @@ type process struct {
 	reread   func() (*config.Settings, error)
 	settings *config.Settings
 	// outside is the Temporal that the settings name, if they name one.
-	outside worker.Target
-	gateway *gateway.Gateway
-	closers []func() error
+	outside   worker.Target
+	gateway   *gateway.Gateway
+	listenURL string
+	closers   []func() error
 }
 
 // untilSignalled ends its context at SIGINT or SIGTERM. A second one ends the
@@ -77,7 +78,7 @@ func (p *process) open(ctx context.Context, serving bool) error {
 		return err
 	}
 	p.closers = append(p.closers, flush)
-	p.gateway, err = gateway.Open(ctx, gateway.Options{Store: store, Settings: p.settings, Reread: p.reread, Serving: serving, Version: version, Tracer: tracer})
+	p.gateway, err = gateway.Open(ctx, gateway.Options{Store: store, Settings: p.settings, Reread: p.reread, Serving: serving, ListenURL: p.listenURL, Version: version, Tracer: tracer})
 	if err == nil {
 		p.closers = append(p.closers, func() error { p.gateway.Close(); return nil })
 	}

@@ -58,6 +58,7 @@ func (o *options) serve(ctx context.Context, file, listen string, withWorker boo
 	if err != nil {
 		return err
 	}
+	p.listenURL = "http://" + listener.Addr().String()
 	defer func() { err = errors.Join(err, p.close()) }()
 	if err := p.open(stopped, true); err != nil {
 		return err

@@ -100,6 +100,11 @@ func (w *Workspace) validateApprovals(problems *Problems, limits Limits) {
 		if policy.TTL == 0 && at.At("ttl").node != nil {
 			problems.Add(at.At("ttl"), "must be longer than 0")
 		}
+		for i, notifier := range policy.Notify {
+			if err := notifier.Validate(); err != nil {
+				problems.Add(at.At("notify").Item(i), "%v", err)
+			}
+		}
 		policy.TTL = cmp.Or(policy.TTL, Duration(day))
 		approvals.Policies[name] = policy
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/gatehouse/gatehouse/internal/address"
 	"github.com/gatehouse/gatehouse/internal/backends/httpapi"
 	"github.com/gatehouse/gatehouse/internal/backends/mcpupstream"
+	"github.com/gatehouse/gatehouse/internal/notify"
 	"github.com/gatehouse/gatehouse/internal/verb"
 )
 
@@ -80,10 +81,11 @@ type Approvals struct {
 	Policies map[string]Policy `yaml:"policies"`
 }
 
-// Policy names who may decide an approval.
+// Policy names who may decide an approval, and how they hear of it.
 type Policy struct {
-	Approvers []string `yaml:"approvers" doc:"People, or a role and above: @admin, the default."`
-	TTL       Duration `yaml:"ttl" doc:"How long an approval stays open. 24h by default."`
+	Approvers []string          `yaml:"approvers" doc:"People, or a role and above: @admin, the default."`
+	TTL       Duration          `yaml:"ttl" doc:"How long an approval stays open. 24h by default."`
+	Notify    []notify.Notifier `yaml:"notify" doc:"Who is told of a request, reminded of it, and told of an unknown outcome."`
 }
 
 // CallerContext names the context values that come from the binding.

@@ -37,7 +37,9 @@ type Options struct {
 	// Serving is true for a server, which publishes its settings. A worker
 	// takes the published ones, and publishes its own only if there are none.
 	Serving bool
-	Version string
+	// ListenURL is where this process listens. A worker has none.
+	ListenURL string
+	Version   string
 	// Tracer is nil when spans go nowhere.
 	Tracer trace.Tracer
 }

@@ -64,13 +64,15 @@ func (p *settingsPage) add(path string, defaults reflect.Value) (err error) {
 	return err
 }
 
-// descend goes through pointers and maps to the value that they would hold.
+// descend goes through pointers, maps and lists to the value that they would hold.
 func descend(path string, value reflect.Value) (string, reflect.Value) {
 	switch value.Kind() {
 	case reflect.Pointer:
 		return descend(path, reflect.Zero(value.Type().Elem()))
 	case reflect.Map:
 		return descend(path+".NAME", reflect.Zero(value.Type().Elem()))
+	case reflect.Slice:
+		return descend(path+"[]", reflect.Zero(value.Type().Elem()))
 	}
 	return path, value
 }

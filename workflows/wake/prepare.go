@@ -32,7 +32,7 @@ func (r *Relay) prepare(ctx context.Context) error {
 	if err := r.Store.UseTemporal(ctx, id); err != nil {
 		return err
 	}
-	if err := r.start(ctx, "housekeeping", r.GatewayID, workflows.Housekeeping); err != nil {
+	if err := r.start(ctx, "housekeeping", r.GatewayID, housekeepingSummary, workflows.Housekeeping); err != nil {
 		return err
 	}
 	r.namespaceID = id

@@ -77,6 +77,10 @@ func (r *Relay) relayBatch(ctx context.Context) (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	summaries, err := r.summaries(ctx, wakeups)
+	if err != nil {
+		return false, err
+	}
 	// One signal serves all of a record's wake-ups.
 	ids := map[model.Wakeup][]int64{}
 	for _, wakeup := range wakeups {
@@ -89,7 +93,7 @@ func (r *Relay) relayBatch(ctx context.Context) (more bool, err error) {
 	signals.SetLimit(atOnce)
 	for target, served := range ids {
 		signals.Go(func() error {
-			if err := r.signal(signalling, target); err != nil {
+			if err := r.signal(signalling, target, summaries[target.Record]); err != nil {
 				return err
 			}
 			mu.Lock()
@@ -102,20 +106,20 @@ func (r *Relay) relayBatch(ctx context.Context) (more bool, err error) {
 	return len(wakeups) == batchSize, errors.Join(err, r.Store.DeleteWakeups(ctx, taken))
 }
 
-func (r *Relay) signal(ctx context.Context, target model.Wakeup) error {
+func (r *Relay) signal(ctx context.Context, target model.Wakeup, summary string) error {
 	if target.Kind != model.ApprovalWakeup {
 		return fmt.Errorf("a wake-up of the kind %q needs a newer Gatehouse", target.Kind)
 	}
-	return r.start(ctx, string(target.Kind), target.Record, workflows.Approval, target.Record)
+	return r.start(ctx, string(target.Kind), target.Record, summary, workflows.Approval, target.Record)
 }
 
 // start wakes the workflow kind/name, starting it if it isn't running.
-func (r *Relay) start(ctx context.Context, kind, name string, workflow any, args ...any) error {
+func (r *Relay) start(ctx context.Context, kind, name, summary string, workflow any, args ...any) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	_, err := r.Client.SignalWithStartWorkflow(ctx, kind+"/"+name, workflows.WakeSignal, nil, client.StartWorkflowOptions{
 		TaskQueue:             workflows.TaskQueue(r.GatewayID),
-		StaticSummary:         kind + " " + name,
+		StaticSummary:         summary,
 		TypedSearchAttributes: temporal.NewSearchAttributes(workflows.KindKey.ValueSet(kind)),
 	}, workflow, args...)
 	return err

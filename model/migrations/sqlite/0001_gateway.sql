@@ -180,6 +180,12 @@ CREATE INDEX approvals_by_state ON approvals (state, workspace, created_at);
 CREATE INDEX approvals_by_workspace ON approvals (workspace, created_at);
 CREATE INDEX approvals_by_binding ON approvals (binding, state);
 CREATE INDEX approvals_by_fingerprint ON approvals (fingerprint);
+
+CREATE TABLE notifications (
+    approval TEXT NOT NULL REFERENCES approvals (id) ON DELETE CASCADE,
+    id       TEXT NOT NULL,
+    PRIMARY KEY (approval, id)
+);
 CREATE INDEX approvals_to_erase ON approvals (ended_at) WHERE proposal IS NOT NULL;
 
 CREATE TABLE wakeups (

@@ -1,0 +1,32 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/gatehouse/gatehouse/internal/notify"
+)
+
+// NotifyTries is how often a workflow tries one notification.
+const NotifyTries = 20
+
+// Notify tries one notification of an approval, as an event of the time at.
+// Unlike another step's, its failure says why: the notifier's place and status.
+func (a *Activities) Notify(ctx context.Context, id string, n notify.Notification, at time.Time) error {
+	err := a.Gateway.Notify(ctx, id, n, at)
+	failure, failed := errors.AsType[*notify.Failure](err)
+	if !failed {
+		return discreet(ctx, err)
+	}
+	try, message := activity.GetInfo(ctx).Attempt, "a notification failed, and will be tried again"
+	if failure.Final || try >= NotifyTries {
+		message = "a notification failed, and is given up"
+	}
+	slog.Warn(message, "approval", id, "event", n.Type, "try", try, "error", err)
+	return temporal.NewApplicationErrorWithOptions(err.Error(), "NotifierFailed", temporal.ApplicationErrorOptions{NonRetryable: failure.Final})
+}

@@ -1,0 +1,36 @@
+package wake
+
+import (
+	"context"
+
+	"github.com/gatehouse/gatehouse/internal/notify"
+	"github.com/gatehouse/gatehouse/model"
+)
+
+const housekeepingSummary = "Waits for its next round of settling lapsed claims and clearing out old records"
+
+// summaries says, by record, what the workflows of a batch wait for. It takes one
+// query by primary key. Temporal keeps a summary only from the wake-up that
+// starts a workflow; from then on, the workflow's current details tell more.
+func (r *Relay) summaries(ctx context.Context, wakeups []model.Wakeup) (map[string]string, error) {
+	approvals, err := r.Store.WokenApprovals(ctx, wakeups)
+	summaries := make(map[string]string, len(approvals))
+	for _, approval := range approvals {
+		summaries[approval.ID] = approvalSummary(approval.State, approval.Verb)
+	}
+	return summaries, err
+}
+
+// approvalSummary is Markdown, within Temporal's 200 bytes.
+func approvalSummary(state model.ApprovalState, verb string) string {
+	switch verb := notify.Code(verb); state {
+	case model.ApprovalPending:
+		return "Waits for a person to decide on " + verb
+	case model.ApprovalApproved:
+		return "Waits for the approved " + verb + " to run"
+	case model.ApprovalUnknown:
+		return "Waits for a person to find out whether " + verb + " ran"
+	default:
+		return "Waits for nothing: the approval of " + verb + " has ended"
+	}
+}
