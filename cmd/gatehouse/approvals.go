@@ -21,7 +21,7 @@ func (o *options) approvalsCommand() *cobra.Command {
 		approval, err := get[api.Approval](ctx, o, path, nil)
 		return report(o, approval, err, showApproval)
 	})
-	return group("approvals", "See and decide what waits for a person", o.approvalsListCommand(), show,
+	return group("approvals", "See and decide what waits for a person", o.approvalsListCommand(), show, o.watchCommand(),
 		o.decisionCommand("approve", "Approve it, so that it runs once"), o.decisionCommand("deny", "Deny it"), o.resolveCommand())
 }
 
@@ -105,7 +105,11 @@ func (o *options) changeApproval(ctx context.Context, id, change string, input a
 		return err
 	}
 	approval, err := post[api.Approval](ctx, o, path, input)
-	return report(o, approval, err, func(a api.Approval) { fmt.Printf("%s (%s) is %s.\n", a.ID, a.Verb, a.State) })
+	return report(o, approval, err, sayState)
+}
+
+func sayState(a api.Approval) {
+	fmt.Printf("%s (%s) is %s.\n", a.ID, printable(a.Verb, false), a.State)
 }
 
 // checkOneOf accepts a flag that wasn't given.

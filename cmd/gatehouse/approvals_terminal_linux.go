@@ -1,0 +1,6 @@
+package main
+
+import "golang.org/x/sys/unix"
+
+// discardInput drops what was typed and hasn't been read, an unfinished line included.
+func discardInput() error { return unix.IoctlSetInt(stdin, unix.TCFLSH, unix.TCIFLUSH) }
