@@ -27,6 +27,9 @@ type Server struct {
 	// WorkerStopped, if set before Serve, is closed once this process's worker
 	// has finished its calls after Draining.
 	WorkerStopped <-chan struct{}
+	// TemporalUI, if set before Serve, answers operators under /temporal/, and
+	// must let no change through. It is nil with an outside Temporal.
+	TemporalUI http.Handler
 
 	gateway  *gateway.Gateway
 	listener net.Listener

@@ -13,6 +13,7 @@ import (
 	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/datadir"
 	"github.com/gatehouse/gatehouse/server"
+	"github.com/gatehouse/gatehouse/worker/embedded"
 )
 
 func configFlag(command *cobra.Command, into *string) {
@@ -71,7 +72,12 @@ func (o *options) serve(ctx context.Context, file, listen string, withWorker boo
 		return err
 	}
 	failed := make(chan error, 2)
-	s.WorkerStopped = p.startWorkflows(workflowOptions{worker: withWorker, stopWorker: s.Draining(), failed: failed})
+	background := workflowOptions{worker: withWorker, stopWorker: s.Draining(), failed: failed}
+	if p.outside.Address == "" {
+		background.ui = embedded.NewUI()
+		s.TemporalUI = background.ui
+	}
+	s.WorkerStopped = p.startWorkflows(background)
 	go func() { failed <- s.Serve() }()
 	warn(p.settings.Warnings)
 	o.announce(p, identity.URL)

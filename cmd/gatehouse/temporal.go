@@ -19,6 +19,8 @@ type workflowOptions struct {
 	stopWorker <-chan struct{}
 	started    func()
 	failed     chan<- error
+	// ui is given the embedded Temporal once that runs. With an outside one it is nil.
+	ui *embedded.UI
 }
 
 // startWorkflows brings up Temporal's side in the background, until the process
@@ -50,6 +52,7 @@ func (p *process) runWorkflows(ctx context.Context, options workflowOptions, wor
 		}
 		defer func() { err = errors.Join(err, temporal.Stop()) }()
 		target = worker.Target{Address: temporal.Address, Namespace: embedded.Namespace, TLS: temporal.TLS}
+		options.ui.Attach(ctx, temporal)
 		slog.Debug("the embedded Temporal is running", "address", temporal.Address)
 	}
 	client, err := worker.Connect(target)

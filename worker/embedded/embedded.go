@@ -1,5 +1,5 @@
-// Package embedded runs a Temporal server inside this process, on a SQLite
-// file. Only cmd imports it, so that no other binary has to link the server.
+// Package embedded runs a Temporal server, on a SQLite file, and its UI inside this
+// process. Only cmd imports it, so that no other binary has to link the server.
 package embedded
 
 import (
@@ -16,10 +16,12 @@ import (
 	"go.temporal.io/server/common/primitives"
 	"go.temporal.io/server/common/testing/freeport"
 	"go.temporal.io/server/temporal"
+
+	"github.com/gatehouse/gatehouse/internal/temporalui"
 )
 
 // Namespace is the one namespace that the server has.
-const Namespace = "default"
+const Namespace = temporalui.EmbeddedNamespace
 
 const (
 	clusterName = "active"
@@ -95,6 +97,8 @@ var tuning = dynamicconfig.StaticClient{
 	dynamicconfig.MatchingNumTaskqueueWritePartitions.Key(): 1,
 	// The history service now and then drops the notice that a long poll waits for.
 	dynamicconfig.HistoryLongPollExpirationInterval.Key(): 2 * time.Second,
+	// The default of 10 is less than a few quick clicks in the UI ask for.
+	dynamicconfig.FrontendMaxNamespaceVisibilityRPSPerInstance.Key(): 100,
 }
 
 func serverConfig(path, frontend string, ports map[primitives.ServiceName]int) *config.Config {
