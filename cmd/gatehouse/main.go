@@ -61,7 +61,7 @@ func newRoot() *cobra.Command {
 	root := group("gatehouse", "The one door between AI agents and the world",
 		o.serveCommand(), o.workerCommand(), o.checkCommand(), o.demoCommand(),
 		o.statusCommand(), o.reloadCommand(), o.drainCommand(),
-		o.connectCommand(), o.mcpCommand(), o.tokenCommand(),
+		o.consoleCommand(), o.connectCommand(), o.mcpCommand(), o.tokenCommand(),
 		o.upstreamsCommand(), o.verbsCommand(), o.callCommand(), o.approvalsCommand(), o.auditCommand())
 	root.Long = "Gatehouse stands between AI agents and their tools. Each call is typed, authorized and audited,\n" +
 		"and a risky one waits for a person and runs once. `gatehouse demo` shows it in a minute."

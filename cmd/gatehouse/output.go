@@ -9,8 +9,9 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 	"unicode/utf16"
+
+	"github.com/gatehouse/gatehouse/internal/visible"
 )
 
 // say writes a message. Only what was asked for goes to stdout.
@@ -64,8 +65,7 @@ func columns(rows [][]string) {
 func printable(text string, keepLines bool) string {
 	var out strings.Builder
 	for _, r := range text {
-		invisible := unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
-		if unicode.IsPrint(r) && !invisible || keepLines && (r == '\n' || r == '\t') {
+		if !visible.Hides(r) || keepLines && (r == '\n' || r == '\t') {
 			out.WriteRune(r)
 			continue
 		}

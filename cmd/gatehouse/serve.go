@@ -100,8 +100,8 @@ func (o *options) announce(p *process, url string) {
 	if settings == "" {
 		settings = "none yet; put your MCP servers in " + p.dir.Path(config.FileName) + ", then `" + o.hint("reload") + "`"
 	}
-	say("Gatehouse is ready at %s\n  Data:     %s\n  Settings: %s\nNext, connect an agent (claude, codex or generic):\n  %s",
-		url, p.dir, settings, o.hint("connect", "claude"))
+	say("Gatehouse is ready at %s\n  Data:     %s\n  Settings: %s\nNext, connect an agent (claude, codex or generic), and open the console:\n  %s\n  %s",
+		url, p.dir, settings, o.hint("connect", "claude"), o.hint("console"))
 }
 
 func (o *options) workerCommand() *cobra.Command {

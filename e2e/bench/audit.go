@@ -65,12 +65,12 @@ func measureAudit(ctx context.Context, opts options) (err error) {
 		t.settings += fmt.Sprintf("database: %q\n", server.url)
 	}
 	defer t.remove()
-	if err := t.open(ctx); err != nil {
+	if err := t.serve(ctx, t.settings); err != nil {
 		return err
 	}
 	fmt.Printf("%s, %d entries, %s, %s/%s, %d processors.\n\n", name, t.rows, runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	for _, measure := range []func(context.Context, options) error{t.measureQueries, t.measureExports, t.measurePruning} {
-		if err := measure(ctx, opts); err != nil {
+	for _, step := range []func(context.Context, options) error{t.makeTokens, t.measureQueries, t.measureExports, t.measurePruning} {
+		if err := step(ctx, opts); err != nil {
 			return fmt.Errorf("%w\n%s", err, t.server.Log())
 		}
 	}
@@ -114,10 +114,7 @@ func copyTree(ctx context.Context, from, to string) error {
 	return nil
 }
 
-func (t *trail) open(ctx context.Context) (err error) {
-	if err := t.serve(ctx, t.settings); err != nil {
-		return err
-	}
+func (t *trail) makeTokens(ctx context.Context, _ options) (err error) {
 	t.tokens = map[string]string{}
 	for name, flags := range map[string][]string{
 		admin:      {"--person", "owner"},

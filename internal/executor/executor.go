@@ -33,6 +33,9 @@ const (
 	StageDispatch  = "dispatch"
 )
 
+// Stages lists them in the order in which a call meets them.
+var Stages = []string{stageCeiling, stageSchema, stageTurn, stageAuthority, stageTargets, stageOperation, StageHold, StageDispatch}
+
 // Executor runs calls. Set all its fields before the first.
 type Executor struct {
 	Store     *model.Store

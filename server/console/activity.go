@@ -1,0 +1,94 @@
+package console
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"time"
+
+	"github.com/gatehouse/gatehouse/internal/api"
+	"github.com/gatehouse/gatehouse/model"
+)
+
+// Activity is one page of the audit trail.
+type Activity struct {
+	Entries []api.AuditEntry
+	// Filter has only the filters that are set.
+	Filter url.Values
+	// Newest is true on the first page, and Next is the last entry's id if there may be older ones.
+	Newest bool
+	Next   string
+	Chart  Chart
+	// Verbs and People are suggestions for the filters.
+	Verbs, People []string
+	NoAgent       bool
+}
+
+// Outcomes are the choices for that filter.
+func (Activity) Outcomes() []model.Outcome { return model.Outcomes }
+
+// First is the newest page under the same filters.
+func (a Activity) First() string { return "/activity?" + a.Filter.Encode() }
+
+// Older is the page after this one, if any.
+func (a Activity) Older() string {
+	if a.Next == "" {
+		return ""
+	}
+	return "/activity?" + a.filterWith("before", a.Next)
+}
+
+// Export downloads all pages.
+func (a Activity) Export(format string) string {
+	return api.Prefix + "/audit/export?" + a.filterWith("format", format)
+}
+
+func (a Activity) filterWith(name, value string) string {
+	query := url.Values{name: {value}}
+	maps.Copy(query, a.Filter)
+	return query.Encode()
+}
+
+// Chart is stacked bars, in a space that is one wide for each bar and Peak high.
+type Chart struct {
+	api.AuditChart
+	Refusals, Errors, Peak int
+	Bars                   []Bar
+}
+
+// Bar is one span of time.
+type Bar struct {
+	Title string
+	Parts []BarPart
+}
+
+// BarPart is the calls of one kind. Top counts down from the chart's top.
+type BarPart struct {
+	Tone        string
+	Top, Height int
+}
+
+// NewChart stacks failures on refusals, on the other calls.
+func NewChart(counts api.AuditChart) Chart {
+	chart := Chart{AuditChart: counts}
+	for _, bucket := range counts.Buckets {
+		chart.Refusals, chart.Errors, chart.Peak = chart.Refusals+bucket.Refusals, chart.Errors+bucket.Errors, max(chart.Peak, bucket.Calls)
+	}
+	for _, bucket := range counts.Buckets {
+		bar, top := Bar{Title: fmt.Sprintf("%d calls, %d refused, %d failed", bucket.Calls, bucket.Refusals, bucket.Errors)}, chart.Peak
+		others := bucket.Calls - bucket.Refusals - bucket.Errors
+		for _, part := range []BarPart{{Tone: "calls", Height: others}, {Tone: "denied", Height: bucket.Refusals}, {Tone: "error", Height: bucket.Errors}} {
+			if top -= part.Height; part.Height > 0 {
+				part.Top = top
+				bar.Parts = append(bar.Parts, part)
+			}
+		}
+		chart.Bars = append(chart.Bars, bar)
+	}
+	return chart
+}
+
+// Revision changes with the counts, and each minute, as the bars drift left.
+func (c Chart) Revision() string {
+	return fmt.Sprint(c.Calls, c.Refusals, c.Errors, c.From.UnixMilli(), c.To.Truncate(time.Minute).Unix())
+}

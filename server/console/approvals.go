@@ -1,0 +1,68 @@
+package console
+
+import (
+	"encoding/json"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/gatehouse/gatehouse/internal/api"
+	"github.com/gatehouse/gatehouse/model"
+)
+
+// Approvals is the home page.
+type Approvals struct {
+	Cards []Card
+	// More counts the open ones that have no card, and Next is the page that has the following.
+	More   int
+	Next   string
+	Recent []api.Approval
+	// NoAgent is true until an agent has been given a token.
+	NoAgent bool
+}
+
+// Card is one approval.
+type Card struct {
+	api.Approval
+	// Kept is true when the page already has the proposal, which never changes.
+	Kept bool
+}
+
+// Open reports whether something is still to come of it.
+func (c Card) Open() bool { return c.EndedAt == nil }
+
+// Pending reports whether it awaits its decision.
+func (c Card) Pending() bool { return c.State == string(model.ApprovalPending) }
+
+// HasHidden reports whether the proposal has characters that wouldn't show by themselves.
+func (c Card) HasHidden() bool { return holdsHidden(gjson.ParseBytes(c.Proposal)) }
+
+// Summary is what the verb says of itself.
+func (c Card) Summary() string { return gjson.GetBytes(c.Proposal, "summary").Str }
+
+// Part is one member of a proposal.
+type Part struct {
+	Title string
+	Value json.RawMessage
+	// Aside is folded away, since it isn't what will run.
+	Aside bool
+}
+
+var partTitles = map[string]string{
+	"arguments": "Arguments", "recipients": "Recipients", "destination": "Destination",
+	"requested": "What the agent sent, before the gateway filled it in",
+}
+
+// Parts returns all of the proposal that the card's heading doesn't show.
+func (c Card) Parts() (parts []Part) {
+	for name, each := range gjson.ParseBytes(c.Proposal).ForEach {
+		if name.Str == "verb" || name.Str == "summary" {
+			continue
+		}
+		title, known := partTitles[name.Str]
+		if !known {
+			title = name.Str
+		}
+		parts = append(parts, Part{Title: title, Value: json.RawMessage(each.Raw), Aside: name.Str == "requested"})
+	}
+	return parts
+}

@@ -1,0 +1,16 @@
+package console
+
+import "github.com/gatehouse/gatehouse/internal/api"
+
+// Catalog is the verbs and, for an admin, the upstreams.
+type Catalog struct {
+	Verbs     []api.CatalogVerb
+	Upstreams []api.Upstream
+}
+
+// Access is who and what can get in. Anyone but an admin sees only themselves.
+type Access struct {
+	People        []api.Person
+	Profiles      []string
+	Active, Ended []api.Token
+}

@@ -1,0 +1,96 @@
+package console
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"html/template"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/gatehouse/gatehouse/internal/visible"
+)
+
+var functions = template.FuncMap{
+	"text": text, "fold": fold, "excerpt": excerpt, "value": valueOf, "indented": indented, "inline": inline,
+	"stamp":    func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) },
+	"utc":      func(t time.Time) string { return t.UTC().Format("2 Jan 15:04:05 UTC") },
+	"duration": duration,
+	"bytes":    func(n int64) string { return humanize.IBytes(uint64(max(n, 0))) },
+	"number":   func(n int) string { return humanize.Comma(int64(n)) },
+	"join":     strings.Join,
+}
+
+func hides(r rune) bool { return r != '\n' && r != '\t' && visible.Hides(r) }
+
+// text is for whatever an agent, a tool or a person wrote: it is escaped, and
+// each character that would hide or reorder something is shown by its number.
+func text(written string) template.HTML {
+	var out strings.Builder
+	for written != "" {
+		plain := strings.IndexFunc(written, hides)
+		if plain < 0 {
+			plain = len(written)
+		}
+		out.WriteString(template.HTMLEscapeString(written[:plain]))
+		if written = written[plain:]; written != "" {
+			r, size := utf8.DecodeRuneInString(written)
+			fmt.Fprintf(&out, "<mark>U+%04X</mark>", r)
+			written = written[size:]
+		}
+	}
+	return template.HTML(out.String())
+}
+
+const (
+	foldCharacters = 600
+	foldLines      = 10
+)
+
+// folded is a text's start, and the rest that a click shows.
+type folded struct {
+	Start, Rest string
+	// Characters and Lines measure the rest.
+	Characters, Lines int
+}
+
+func fold(whole string) folded {
+	characters, lines := 0, 0
+	for i, r := range whole {
+		if r == '\n' {
+			lines++
+		}
+		if characters++; characters > foldCharacters || lines == foldLines {
+			rest := whole[i:]
+			return folded{Start: whole[:i], Rest: rest, Characters: utf8.RuneCountInString(rest), Lines: strings.Count(rest, "\n")}
+		}
+	}
+	return folded{Start: whole}
+}
+
+// excerpt is for a list's row, which leads to the whole.
+func excerpt(whole string) string { return fmt.Sprintf("%.200s", whole) }
+
+func indented(raw json.RawMessage) string {
+	var out bytes.Buffer
+	if json.Indent(&out, raw, "", "  ") != nil {
+		return string(raw)
+	}
+	return out.String()
+}
+
+func duration(milliseconds float64) string {
+	switch d := time.Duration(milliseconds * float64(time.Millisecond)); {
+	case d < 10*time.Millisecond:
+		return fmt.Sprintf("%.1f ms", milliseconds)
+	case d < time.Second:
+		return fmt.Sprintf("%.0f ms", milliseconds)
+	case d < time.Minute:
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	default:
+		return d.Round(time.Second).String()
+	}
+}

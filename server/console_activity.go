@@ -1,0 +1,75 @@
+package server
+
+import (
+	"net/url"
+	"reflect"
+	"strconv"
+
+	"github.com/gatehouse/gatehouse/internal/verb"
+	"github.com/gatehouse/gatehouse/model"
+	"github.com/gatehouse/gatehouse/server/console"
+)
+
+const entriesPerPage = 100
+
+type activityQuery struct {
+	auditQuery
+	Before string `query:"before"`
+	// Live is set when an open page fetches itself again, and keeps its form.
+	Live string `query:"live"`
+}
+
+func (s *Server) activityPage(r request, query activityQuery) (page console.Activity, err error) {
+	page = console.Activity{Filter: url.Values{}, Newest: query.Before == ""}
+	for name := range queryFields(reflect.TypeFor[auditQuery]()) {
+		if text := r.Query(name); text != "" {
+			page.Filter.Set(name, text)
+		}
+	}
+	if page.Entries, err = s.listAudit(r, auditPageQuery{query.auditQuery, query.Before, strconv.Itoa(entriesPerPage)}); err != nil {
+		return page, err
+	}
+	if len(page.Entries) == entriesPerPage {
+		page.Next = page.Entries[entriesPerPage-1].ID
+	}
+	counts, err := s.auditChart(r, query.auditQuery)
+	if err != nil {
+		return page, err
+	}
+	if page.Chart = console.NewChart(counts); counts.Calls == 0 && len(page.Filter) == 0 {
+		page.NoAgent, err = s.hasNoAgent(r)
+	}
+	if err == nil && query.Live == "" {
+		err = s.suggestFilters(r, &page)
+	}
+	return page, err
+}
+
+func (s *Server) suggestFilters(r request, page *console.Activity) error {
+	if members.admit(r.person) != nil {
+		return nil
+	}
+	verbs, err := s.showCatalog(r, struct{}{})
+	for _, v := range verbs {
+		page.Verbs = append(page.Verbs, v.Name)
+	}
+	if err != nil || r.person.Role != verb.Admin {
+		return err
+	}
+	people, err := s.listPeople(r, struct{}{})
+	for _, person := range people {
+		page.People = append(page.People, person.Name)
+	}
+	return err
+}
+
+func (s *Server) treePage(r request, _ struct{}) (*console.Tree, error) {
+	tree, err := s.showTree(r, struct{}{})
+	if err != nil {
+		return nil, err
+	}
+	for i, approval := range tree.Approvals {
+		tree.Approvals[i] = s.forViewer(r, approval)
+	}
+	return console.NewTree(tree, r.Param("id"), model.Now()), nil
+}
