@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -85,10 +84,7 @@ func (t *trail) measureQueries(ctx context.Context, opts options) error {
 			for i := range times {
 				start := time.Now()
 				body, err := t.read(ctx, c.who, path+"?"+c.query)
-				if times[i] = time.Since(start); errors.Is(err, errNoRoute) && path != list {
-					times = nil
-					break
-				} else if err != nil {
+				if times[i] = time.Since(start); err != nil {
 					return err
 				}
 				if got := gjson.GetBytes(body, "#").Int(); path == list && got != int64(c.entries) {
@@ -103,16 +99,11 @@ func (t *trail) measureQueries(ctx context.Context, opts options) error {
 }
 
 func medianAndWorst(times []time.Duration) string {
-	if len(times) == 0 {
-		return "no such route"
-	}
 	slices.Sort(times)
 	return fmt.Sprintf("%.0f (%.0f)", milliseconds(percentile(times, 50)), milliseconds(percentile(times, 100)))
 }
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
-
-var errNoRoute = errors.New("this binary has no such route")
 
 func (t *trail) get(ctx context.Context, who, path string) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, t.url+path, nil)
@@ -128,9 +119,6 @@ func (t *trail) get(ctx context.Context, who, path string) (io.ReadCloser, error
 		return response.Body, nil
 	}
 	defer response.Body.Close()
-	if response.StatusCode == http.StatusNotFound {
-		return nil, fmt.Errorf("%s: %w", path, errNoRoute)
-	}
 	body, _ := io.ReadAll(response.Body)
 	return nil, fmt.Errorf("%s: %s: %s", path, response.Status, body)
 }
