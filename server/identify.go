@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"crypto/subtle"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -103,14 +104,24 @@ func (s *Server) checkOrigin(r *http.Request) error {
 	followed := r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Dest") == "document"
 	foreign := (site == "cross-site" || site == "same-site") && !followed
 	if _, stated := r.Header["Origin"]; stated {
-		origin, err := url.Parse(r.Header.Get("Origin"))
-		foreign = foreign || err != nil || !s.isOwnHost(origin.Host)
+		foreign = foreign || !s.isOwnOrigin(r.Header.Get("Origin"))
 	}
 	if foreign {
 		return verb.Errorf(verb.ScopeDenied, "a request from a page of another origin is refused").
 			WithRemedy("If the console is opened under another name than the listener's, set public_url.")
 	}
 	return nil
+}
+
+// isOwnOrigin takes a port that is left out from the origin's own scheme, and
+// not from that of public_url.
+func (s *Server) isOwnOrigin(text string) bool {
+	origin, err := url.Parse(text)
+	if err != nil {
+		return false
+	}
+	implied, isWeb := map[string]string{"http": "80", "https": "443"}[origin.Scheme]
+	return isWeb && s.isOwnHost(net.JoinHostPort(splitHost(origin.Host, implied)))
 }
 
 // identify finds the person behind a request. An agent's token has none.
