@@ -87,10 +87,15 @@ const maxAdminBytes = 6*maxRequestBytes + 4096
 
 func decodeBody(c *gin.Context, into any) error {
 	body, err := readBody(c, maxAdminBytes)
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return verb.Errorf(verb.LimitExceeded, "the request's body is over the limit of %d bytes", maxAdminBytes)
+	}
 	if err == nil && len(body) > 0 {
 		decoder := json.NewDecoder(bytes.NewReader(body))
 		decoder.DisallowUnknownFields()
-		err = decoder.Decode(into)
+		if err = decoder.Decode(into); err == nil && len(bytes.TrimSpace(body[decoder.InputOffset():])) > 0 {
+			err = errors.New("something follows its JSON value")
+		}
 	}
 	if err != nil {
 		return verb.Errorf(verb.InvalidArguments, "the request's body can't be used: %v", err)
