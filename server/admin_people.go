@@ -1,6 +1,8 @@
 package server
 
 import (
+	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -57,16 +59,29 @@ func (s *Server) signIn(r request, input api.NewSignIn) (api.SignIn, error) {
 	if err != nil {
 		return api.SignIn{}, err
 	}
-	if cookie, isKey := access.CookieOf(input.Replaces); isKey {
-		if old, err := s.gateway.Person(ctx, model.BrowserBinding, cookie); err == nil && record.Parent == "" {
-			if _, err := s.gateway.Revoke(ctx, old.Actor("console"), old.Binding); err != nil {
-				slog.Warn("could not end the sign-in that a new one replaces", "token", old.Binding, "error", err)
-			}
-		}
+	if err := s.endReplaced(ctx, input.Replaces, record); err != nil && !errors.Is(err, access.ErrInvalidToken) {
+		slog.Warn("could not end the sign-in that a new one replaces", "new", record.ID, "error", err)
 	}
 	cookie, _ := access.CookieOf(key)
 	s.setCookie(r.Context, cookie, *record.ExpiresAt)
 	return api.SignIn{Key: key, Person: record.Person, ExpiresAt: *record.ExpiresAt}, nil
+}
+
+// endReplaced ends a browser's earlier sign-in, unless the new one would end with it.
+func (s *Server) endReplaced(ctx context.Context, key string, by *model.Binding) error {
+	cookie, isKey := access.CookieOf(key)
+	if !isKey {
+		return nil
+	}
+	old, err := s.gateway.Person(ctx, model.BrowserBinding, cookie)
+	if err != nil {
+		return err
+	}
+	if descends, err := s.gateway.Bindings.DescendsFrom(ctx, by, old.Binding); descends || err != nil {
+		return err
+	}
+	_, err = s.gateway.Revoke(ctx, old.Actor("console"), old.Binding)
+	return err
 }
 
 func (s *Server) signOut(r request, _ struct{}) (api.Token, error) {

@@ -78,6 +78,16 @@ func (b *Bindings) SignIn(ctx context.Context, code string) (record *model.Bindi
 	return record, key, err
 }
 
+// DescendsFrom reports whether the binding with this id is among a record's ancestors.
+func (b *Bindings) DescendsFrom(ctx context.Context, record *model.Binding, id string) (descends bool, err error) {
+	for record.Parent != "" && record.Parent != id {
+		if record, err = b.store.Binding(ctx, record.Workspace, record.Parent); err != nil {
+			return false, err
+		}
+	}
+	return record.Parent != "", nil
+}
+
 func errSpentLink() error {
 	return verb.Errorf(verb.AuthorityLost, "this link has been used, has expired or was revoked").
 		WithRemedy("Run `gatehouse console` for a new one, or ask an admin.")
