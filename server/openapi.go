@@ -8,6 +8,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/tidwall/gjson"
 
 	"github.com/gatehouse/gatehouse/internal/api"
 	"github.com/gatehouse/gatehouse/internal/verb"
@@ -33,6 +34,7 @@ type (
 	}
 	payload struct {
 		Description string           `json:"description,omitempty"`
+		Required    bool             `json:"required,omitempty"`
 		Content     map[string]media `json:"content"`
 	}
 	media struct {
@@ -69,7 +71,7 @@ func (d *openAPIDocument) add(r route) {
 	text := &jsonschema.Schema{Type: "string"}
 	op := operation{ID: r.name, Summary: r.summary, Description: r.audience.describe(), Security: []map[string][]string{}, Responses: map[string]payload{
 		"200":     d.answer(r.output),
-		"default": {"A refusal or a failure.", map[string]media{gin.MIMEJSON: {d.schemaOf(reflect.TypeFor[verb.Failure]())}}},
+		"default": {Description: "A refusal or a failure.", Content: map[string]media{gin.MIMEJSON: {d.schemaOf(reflect.TypeFor[verb.Failure]())}}},
 	}}
 	segments := strings.Split(api.Prefix+r.path, "/")
 	for i, segment := range segments {
@@ -83,6 +85,7 @@ func (d *openAPIDocument) add(r route) {
 	}
 	if r.method == http.MethodPost && inBody > 0 {
 		op.Body = &payload{Content: map[string]media{gin.MIMEJSON: {d.schemaOf(r.input)}}}
+		op.Body.Required = gjson.GetBytes(d.Components.Schemas[r.input.Name()], "required.0").Exists()
 	}
 	if !r.audience.anonymous {
 		op.Security = append(op.Security, map[string][]string{"person": {}})
@@ -96,7 +99,7 @@ func (d *openAPIDocument) add(r route) {
 }
 
 func (d *openAPIDocument) answer(output map[string]reflect.Type) payload {
-	answer := payload{"The answer.", map[string]media{}}
+	answer := payload{Description: "The answer.", Content: map[string]media{}}
 	for mediaType, t := range output {
 		schema := &jsonschema.Schema{Type: "string"}
 		if mediaType == gin.MIMEJSON {
