@@ -1,0 +1,75 @@
+package e2e
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/gatehouse/gatehouse/internal/api"
+)
+
+// adminScene is something for every operation and every page to act on.
+type adminScene struct {
+	// calls has every operation. Each succeeds, in this order, for the owner's browser.
+	calls []adminCall
+	pages []string
+	// private is text that only the default workspace's people may see.
+	private []string
+}
+
+func (r *adminRig) scene() adminScene {
+	r.t.Helper()
+	agent, spare := r.agent("--person", "sam", "--profile", "led", "--label", "CANARY"), r.Token()
+	hold := func(tool, n string) api.Approval {
+		return r.owner.approval(agent.hold(tool, agent.with(`"note":"CANARY `+n+`"`)))
+	}
+	yes, no, lost := hold("shop_refund", "1"), hold("shop_refund", "2"), hold("shop_lose", "3")
+	r.approve(lost.ID)
+	agent.ends(lost.ID, "unknown")
+
+	calls := []adminCall{
+		{operation: "describeAPI"},
+		{operation: "showStatus"},
+		{operation: "showMe"},
+		{operation: "listPeople"},
+		{operation: "listApprovals"},
+		{operation: "listApprovals", query: "state=pending,unknown&order=oldest&limit=5&after=" + yes.ID},
+		{operation: "showApproval", id: yes.ID},
+		{operation: "followEvents"},
+		{operation: "approve", id: yes.ID, body: api.Decision{Digest: yes.Digest}},
+		{operation: "deny", id: no.ID, body: api.Decision{Digest: no.Digest, Reason: "not today"}},
+		{operation: "resolve", id: lost.ID, body: api.Resolution{State: "failed"}},
+		{operation: "listAudit"},
+		{operation: "listAudit", query: "thread=" + yes.Thread + "&verb=shop_refund&person=sam&since=2020-01-01T00:00:00Z&limit=5"},
+		{operation: "chartAudit"},
+		{operation: "exportAudit"},
+		{operation: "exportAudit", query: "format=csv"},
+		{operation: "showTree", id: yes.Execution},
+		{operation: "listVerbs", query: "profile=led"},
+		{operation: "showCatalog"},
+		{operation: "listUpstreams"},
+		{operation: "acceptUpstream", id: "shop"},
+		{operation: "call", body: api.Call{Verb: "shop.order", Arguments: `{"id":1}`}},
+		{operation: "listTokens"},
+		{operation: "createToken", body: api.NewToken{Person: "kim", TTL: "1h"}},
+		{operation: "refreshToken", id: spare.ID},
+		{operation: "revokeToken", id: spare.ID},
+		{operation: "createSignInLink", body: api.NewSignInLink{Person: "kim", TTL: "1h"}},
+		signInCall(r.owner.link("kim").URL),
+		{operation: "reload"},
+		{operation: "drain", query: "wait=true"},
+		{operation: "signOut"},
+	}
+	covered := map[string]bool{}
+	for _, call := range calls {
+		covered[call.operation] = true
+	}
+	require.Equal(r.t, slices.Sorted(maps.Keys(r.stranger.description.routes)), slices.Sorted(maps.Keys(covered)), "every operation needs a call here")
+
+	return adminScene{
+		calls:   calls,
+		pages:   []string{"/", "/?have=" + yes.ID, "/approvals/" + yes.ID, "/activity", "/debug/" + yes.Execution, "/catalog", "/access"},
+		private: []string{"CANARY", "shop.refund", yes.Digest, no.ID, agent.token.ID, agent.token.Thread},
+	}
+}
