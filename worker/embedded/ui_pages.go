@@ -112,7 +112,7 @@ func markdownFrame() echo.HandlerFunc {
 	return func(c echo.Context) error {
 		request := c.Request().Clone(c.Request().Context())
 		query := request.URL.Query()
-		query.Set("content", strings.ReplaceAll(query.Get("content"), "<", "&lt;"))
+		query.Set("content", strings.ReplaceAll(query.Get("content"), "<", "&#60;")) // its parser knows no &lt;
 		request.URL.RawQuery = query.Encode()
 		c.Response().Before(func() { c.Response().Header().Add(policyHeader, markdownPolicy) })
 		upstream.ServeHTTP(c.Response(), request)
