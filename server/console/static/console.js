@@ -35,7 +35,8 @@ function poll(wanted = () => true) {
 
 async function spendLink() {
   const code = location.hash.slice(1);
-  if (!code) return;
+  // This page also stands in for others, and a fragment may name a place.
+  if (!code || byID(code) || location.pathname !== "/sign-in") return;
   history.replaceState(null, "", location.pathname);
   await signIn(code).then(() => location.replace("/"), (error) => showProblem(byID("sign-in"), error));
 }
