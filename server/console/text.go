@@ -71,8 +71,15 @@ func fold(whole string) folded {
 	return folded{Start: whole}
 }
 
+const excerptCharacters = 200
+
 // excerpt is for a list's row, which leads to the whole.
-func excerpt(whole string) string { return fmt.Sprintf("%.200s", whole) }
+func excerpt(whole string) string {
+	if start := fmt.Sprintf("%.*s", excerptCharacters, whole); start != whole {
+		return start + "…"
+	}
+	return whole
+}
 
 func indented(raw json.RawMessage) string {
 	var out bytes.Buffer
