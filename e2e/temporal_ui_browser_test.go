@@ -62,13 +62,11 @@ func TestTemporalUIInABrowser(t *testing.T) {
 	me := askTemporalUI(t, personTokenOf(r.Gateway, "owner"), http.MethodGet, r.URL+"/api/v1/me", "")
 	tab.Go(gjson.Get(me.body, "workflows_url").String())
 	requireOnlyWaiting()
-	tab.Click("[data-testid=saved-views-button]")
-	tab.Await("[data-track-name=user-query-menu-item]")
-	require.Equal(t, 1, tab.Count("[data-track-name=user-query-menu-item]"))
+	require.Regexp(t, `Saved Views\s+1\s*/`, tab.Text("[data-testid=saved-views-bar]"))
 
 	tab.Go(workflowURLOf(r.Gateway, pending))
 	tab.Click(`a[href*="/user-metadata"]`)
-	awaitMarkdownFrame(tab, pending)
+	awaitMarkdownFrame(tab, "Waits for a person to decide on shop.refund")
 	awaitMarkdownFrame(tab, "Waiting for a person to approve or deny shop.refund")
 	tab.RequireClean(r.URL)
 

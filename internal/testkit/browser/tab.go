@@ -84,6 +84,12 @@ func (tab *Tab) SetColorScheme(scheme string) {
 	})
 }
 
+// SetTimeZone sets the page's own, such as "Asia/Tokyo". It starts as UTC.
+func (tab *Tab) SetTimeZone(name string) {
+	tab.t.Helper()
+	call(tab, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: name})
+}
+
 // Grant gives every origin a permission, such as "notifications", in this tab
 // and those that share its cookies.
 func (tab *Tab) Grant(permission string) {
