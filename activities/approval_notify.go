@@ -28,5 +28,7 @@ func (a *Activities) Notify(ctx context.Context, id string, n notify.Notificatio
 		message = "a notification failed, and is given up"
 	}
 	slog.Warn(message, "approval", id, "event", n.Type, "try", try, "error", err)
-	return temporal.NewApplicationErrorWithOptions(err.Error(), "NotifierFailed", temporal.ApplicationErrorOptions{NonRetryable: failure.Final})
+	return temporal.NewApplicationErrorWithOptions(err.Error(), "NotifierFailed", temporal.ApplicationErrorOptions{
+		NonRetryable: failure.Final, Category: temporal.ApplicationErrorCategoryBenign,
+	})
 }

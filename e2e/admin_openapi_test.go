@@ -60,10 +60,10 @@ func TestTheAdminAPIIsAsDescribed(t *testing.T) {
 	})
 	r.run("a bad parameter is named", func(t *testing.T, r *adminRig) {
 		for operation, queries := range map[string][]string{
-			"listApprovals": {"state=pending,late", "order=up", "limit=0", "limit=1001", "after=%00"},
-			"listAudit":     {"outcome=fine", "since=today", "until=1", "limit=many", "person=%FF"},
+			"listApprovals": {"state=pending,late", "order=up", "limit=0", "limit=1001", "after=%00", "after=zzz"},
+			"listAudit":     {"outcome=fine", "since=today", "until=1", "limit=many", "person=%FF", "before=zzz", "outcom=denied", "outcome=ok&outcome=denied"},
 			"chartAudit":    {"outcome=fine"},
-			"exportAudit":   {"format=xml", "since=today"},
+			"exportAudit":   {"format=xml", "since=today", "since=2026-02-01T00:00:00Z&until=2026-01-01T00:00:00Z"},
 		} {
 			for _, query := range queries {
 				name, _, _ := strings.Cut(query, "=")

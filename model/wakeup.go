@@ -29,7 +29,7 @@ func (s *Store) Wakeups(ctx context.Context, limit int) ([]Wakeup, error) {
 	return all[Wakeup](s.read(ctx).Order("id").Limit(limit))
 }
 
-// WokenApprovals returns the id, verb and state of each approval that these
+// WokenApprovals returns the id and verb of each approval that these
 // wake-ups are for.
 func (s *Store) WokenApprovals(ctx context.Context, wakeups []Wakeup) ([]Approval, error) {
 	var ids []string
@@ -41,7 +41,7 @@ func (s *Store) WokenApprovals(ctx context.Context, wakeups []Wakeup) ([]Approva
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	return all[Approval](s.read(ctx).Select("id", "verb", "state").Where("id IN ?", ids))
+	return all[Approval](s.read(ctx).Select("id", "verb").Where("id IN ?", ids))
 }
 
 // DeleteWakeups removes those that Temporal has taken.

@@ -70,6 +70,9 @@ func stream[Query any](name, path, summary string, who audience, output map[stri
 	handler := func(c *gin.Context) {
 		query, err := decodeQuery[Query](c)
 		if err == nil {
+			err = refuseStrayParameters(c, reflect.TypeFor[Query]())
+		}
+		if err == nil {
 			err = serve(requestOf(c), query)
 		}
 		if err != nil && c.Writer.Written() {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"reflect"
 	"strings"
 
@@ -31,7 +32,7 @@ type approvalsQuery struct {
 
 func (s *Server) listApprovals(r request, query approvalsQuery) ([]api.Approval, error) {
 	order, err := oneOf("order", query.Order, []string{"newest", "oldest"})
-	if err != nil {
+	if err = cmp.Or(err, checkCursor("after", query.After)); err != nil {
 		return nil, err
 	}
 	filter := model.ApprovalFilter{OldestFirst: order == "oldest", After: query.After}

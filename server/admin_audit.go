@@ -41,7 +41,7 @@ type auditPageQuery struct {
 
 func (s *Server) listAudit(r request, query auditPageQuery) ([]api.AuditEntry, error) {
 	filter, err := s.auditFilter(r, query.auditQuery)
-	if err != nil {
+	if err = cmp.Or(err, checkCursor("before", query.Before)); err != nil {
 		return nil, err
 	}
 	filter.Before = query.Before
@@ -104,6 +104,9 @@ func (s *Server) auditFilter(r request, query auditQuery) (filter model.Executio
 	}
 	if filter.Until, err = parseTime("until", query.Until); err != nil {
 		return filter, err
+	}
+	if !filter.Until.IsZero() && filter.Since.After(filter.Until) {
+		return filter, verb.Errorf(verb.InvalidArguments, "since is later than until, so nothing could match").WithField("since")
 	}
 	filter.Outcome, err = oneOf("outcome", query.Outcome, model.Outcomes)
 	return filter, err

@@ -25,7 +25,7 @@ func (s *Server) followEvents(r request, _ struct{}) error {
 	}
 	release, over := s.limiter.admit(r.person.Workspace+"/"+r.person.Person, now.Settings.Limits, true)
 	if over != "" {
-		return verb.Errorf(verb.LimitExceeded, "%s", over)
+		return verb.Errorf(verb.Unavailable, "%s", over)
 	}
 	defer release()
 	ctx, cancel := context.WithCancel(r.Request.Context())

@@ -18,7 +18,8 @@ func (s *Server) treeRoutes() []route {
 // those that waited on an approval that they can see.
 func (s *Server) showTree(r request, _ struct{}) (api.ExecutionTree, error) {
 	ctx, id := r.Request.Context(), r.Param("id")
-	absent := verb.Errorf(verb.NotFound, "there is no audit entry %.100q that you can see", id)
+	absent := verb.Errorf(verb.NotFound, "there is no audit entry %.100q that you can see", id).
+		WithRemedy("If audit.retention is set, it may have been removed.")
 	if !model.ValidID(id) {
 		return api.ExecutionTree{}, absent
 	}

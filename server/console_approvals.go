@@ -29,24 +29,21 @@ func (q cardsQuery) have() []string {
 }
 
 func (s *Server) approvalsPage(r request, query cardsQuery) (page console.Approvals, err error) {
+	// The newest come first in the query, so that one which arrives is always shown.
+	open, err := s.approvalsOf(r, model.ApprovalFilter{States: model.OpenApprovalStates, After: query.After, Limit: cardsPerPage + 1})
+	if err != nil {
+		return page, err
+	}
+	if len(open) > cardsPerPage {
+		open, page.Earlier = open[:cardsPerPage], "/?after="+open[cardsPerPage-1].ID
+	}
+	slices.Reverse(open)
 	unknown, err := s.approvalsOf(r, model.ApprovalFilter{States: []model.ApprovalState{model.ApprovalUnknown}, OldestFirst: true, Limit: cardsPerPage})
 	if err != nil {
 		return page, err
 	}
-	underWay := []model.ApprovalState{model.ApprovalPending, model.ApprovalApproved}
-	waiting, err := s.approvalsOf(r, model.ApprovalFilter{States: underWay, OldestFirst: true, After: query.After, Limit: cardsPerPage})
-	if err != nil {
+	if page.Cards, err = s.cards(r, query.have(), slices.Concat(unknown, open)); err != nil {
 		return page, err
-	}
-	if page.Cards, err = s.cards(r, query.have(), slices.Concat(unknown, waiting)); err != nil {
-		return page, err
-	}
-	if len(waiting) == cardsPerPage {
-		open, _, err := s.gateway.Approvals.Tally(r.Request.Context(), r.person)
-		if err != nil {
-			return page, err
-		}
-		page.More, page.Next = max(open-len(unknown)-len(waiting), 0), "/?after="+waiting[cardsPerPage-1].ID
 	}
 	ended := slices.DeleteFunc(slices.Clone(model.ApprovalStates), func(state model.ApprovalState) bool { return slices.Contains(model.OpenApprovalStates, state) })
 	if page.Recent, err = s.approvalsOf(r, model.ApprovalFilter{States: ended, Limit: recentPerPage}); err == nil && len(page.Cards)+len(page.Recent) == 0 {

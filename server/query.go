@@ -2,6 +2,7 @@ package server
 
 import (
 	"iter"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -10,7 +11,9 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/verb"
+	"github.com/gatehouse/gatehouse/model"
 )
 
 // queryFields yields a struct's query parameters by name: its strings that
@@ -36,6 +39,28 @@ func decodeQuery[Query any](c *gin.Context) (query Query, err error) {
 		value.FieldByIndex(field.Index).SetString(text)
 	}
 	return query, nil
+}
+
+// refuseStrayParameters keeps a mistyped filter from selecting everything.
+func refuseStrayParameters(c *gin.Context, query reflect.Type) error {
+	known := append(slices.Collect(maps.Keys(maps.Collect(queryFields(query)))), "workspace")
+	for name, values := range c.Request.URL.Query() {
+		if !slices.Contains(known, name) {
+			return verb.Errorf(verb.InvalidArguments, "unknown parameter %.100q%s", name, config.DidYouMean(name, known)).WithField(name)
+		}
+		if len(values) > 1 {
+			return verb.Errorf(verb.InvalidArguments, "%s is given more than once", name).WithField(name)
+		}
+	}
+	return nil
+}
+
+// checkCursor reads an optional parameter that is the id of a page's last item.
+func checkCursor(name, text string) error {
+	if text != "" && !model.ValidID(text) {
+		return verb.Errorf(verb.InvalidArguments, "%s must be an id from the page before", name).WithField(name)
+	}
+	return nil
 }
 
 // oneOf reads an optional parameter that has a fixed set of values.

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	notificationsAtOnce = 64
+	notificationsAtOnce = 512
 	// notifyStopTimeout is short, since a notification that is cut off is sent again.
 	notifyStopTimeout = 2 * time.Second
 )

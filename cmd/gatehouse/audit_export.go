@@ -31,6 +31,9 @@ func (o *options) auditExportCommand() *cobra.Command {
 		if query["format"] = format; format == "" && strings.EqualFold(filepath.Ext(output), ".csv") {
 			query["format"] = string(audit.CSV)
 		}
+		if o.json {
+			return usagef("an export is not one JSON value; leave --json out, or use `audit list --json`")
+		}
 		return o.exportAudit(ctx, query, output)
 	})
 	filter.addFlags(export)

@@ -111,6 +111,9 @@ func (o *options) hint(words ...string) string {
 	if o.data != "" {
 		words = append(words, "--data", o.data)
 	}
+	if o.url != "" {
+		words = append(words, "--url", o.url)
+	}
 	if o.workspace != "" {
 		words = append(words, "--workspace", o.workspace)
 	}

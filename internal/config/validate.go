@@ -16,7 +16,10 @@ var simpleName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@+-]{0,63}$`)
 func (s *Settings) validate(problems *Problems) {
 	s.validateHost(problems)
 	s.validateLimits(problems)
-	checkURL(problems, s.root.At("public_url"), s.PublicURL)
+	checkBaseURL(problems, s.root.At("public_url"), s.PublicURL)
+	if public, err := url.Parse(s.PublicURL); err == nil && strings.Trim(public.Path, "/") != "" {
+		s.Warnings = append(s.Warnings, "public_url has a path, and the console works only at the root of its host")
+	}
 	for i, origin := range s.Egress.Allow {
 		if _, err := egress.ParseOrigin(origin); err != nil {
 			problems.Add(s.root.At("egress", "allow").Item(i), "%v", err)
@@ -57,12 +60,12 @@ func (s *Settings) validateHost(problems *Problems) {
 	}
 	if at := s.root.At("temporal"); at.node != nil && len(at.node.Content) > 0 {
 		if _, _, err := net.SplitHostPort(s.Temporal.Address); err != nil {
-			problems.Add(at.At("address"), "must be a host and a port, such as 127.0.0.1:7233")
+			problems.Add(at.At("address"), "must be a host and a port, such as 127.0.0.1:7233; the embedded Temporal takes no settings")
 		}
 		if tls := s.Temporal.TLS; (tls.CertFile == "") != (tls.KeyFile == "") {
 			problems.Add(at.At("tls"), "cert_file and key_file go together")
 		}
-		checkURL(problems, at.At("ui_url"), s.Temporal.UIURL)
+		checkBaseURL(problems, at.At("ui_url"), s.Temporal.UIURL)
 	}
 	checkURL(problems, s.root.At("otel", "endpoint"), s.Otel.Endpoint)
 }
@@ -95,6 +98,14 @@ func (s *Settings) validateLimits(problems *Problems) {
 func checkURL(problems *Problems, at Place, text string) {
 	if parsed, err := url.Parse(text); text != "" && (err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https") {
 		problems.Add(at, "must be a URL that starts with http:// or https://")
+	}
+}
+
+// checkBaseURL is for one that links are built on, and that people are shown.
+func checkBaseURL(problems *Problems, at Place, text string) {
+	checkURL(problems, at, text)
+	if parsed, err := url.Parse(text); err == nil && (parsed.User != nil || strings.ContainsAny(text, "?#")) {
+		problems.Add(at, "can't have a user, a password, a query or a fragment")
 	}
 }
 

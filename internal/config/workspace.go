@@ -34,7 +34,7 @@ type Workspace struct {
 // Person is someone whom the settings declare.
 type Person struct {
 	Role      verb.Role `yaml:"role" doc:"blocked, unknown, allowlisted, member (the default) or admin."`
-	Operator  bool      `yaml:"operator" doc:"Allows host-wide things: reload, drain and metrics."`
+	Operator  bool      `yaml:"operator" doc:"Allows host-wide things: reload, drain, metrics, and the Temporal UI, which shows every workspace's workflows."`
 	Addresses []string  `yaml:"addresses" doc:"Where the person is reached: email:lead@example.com."`
 }
 

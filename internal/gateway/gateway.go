@@ -21,6 +21,7 @@ import (
 	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/egress"
 	"github.com/gatehouse/gatehouse/internal/executor"
+	"github.com/gatehouse/gatehouse/internal/notify"
 	"github.com/gatehouse/gatehouse/internal/threads"
 	"github.com/gatehouse/gatehouse/internal/upstreams"
 	"github.com/gatehouse/gatehouse/internal/verb"
@@ -57,6 +58,7 @@ type Gateway struct {
 	Metrics   *prometheus.Registry
 
 	upstreams *upstreams.Pool
+	notifying notify.Lanes
 	state     atomic.Pointer[state]
 	// installing guards the replacing of state. reloading is taken first.
 	installing, reloading sync.Mutex

@@ -96,7 +96,8 @@ func (g *Gateway) Notify(ctx context.Context, id string, n notify.Notification, 
 		if d.Notification != n {
 			continue
 		}
-		if err := d.notifier.Send(ctx, g.event(approval, n, at), now.Settings.Dir); err != nil {
+		send := func() error { return d.notifier.Send(ctx, g.event(approval, n, at), now.Settings.Dir) }
+		if err := g.notifying.Try(approval.Workspace+"/"+d.place, send); err != nil {
 			return fmt.Errorf("%s: %w", d.place, err)
 		}
 		return g.Store.InTx(context.WithoutCancel(ctx), func(ctx context.Context) error { return g.Store.RecordNotification(ctx, id, n.ID) })

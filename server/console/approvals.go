@@ -12,10 +12,9 @@ import (
 // Approvals is the home page.
 type Approvals struct {
 	Cards []Card
-	// More counts the open ones that have no card, and Next is the page that has the following.
-	More   int
-	Next   string
-	Recent []api.Approval
+	// Earlier is the page of the open ones that are older than these, if any.
+	Earlier string
+	Recent  []api.Approval
 	// NoAgent is true until an agent has been given a token.
 	NoAgent bool
 }

@@ -16,21 +16,13 @@ func (r *Relay) summaries(ctx context.Context, wakeups []model.Wakeup) (map[stri
 	approvals, err := r.Store.WokenApprovals(ctx, wakeups)
 	summaries := make(map[string]string, len(approvals))
 	for _, approval := range approvals {
-		summaries[approval.ID] = approvalSummary(approval.State, approval.Verb)
+		summaries[approval.ID] = approvalSummary(approval.Verb)
 	}
 	return summaries, err
 }
 
-// approvalSummary is Markdown, within Temporal's 200 bytes.
-func approvalSummary(state model.ApprovalState, verb string) string {
-	switch verb := notify.Code(verb); state {
-	case model.ApprovalPending:
-		return "Waits for a person to decide on " + verb
-	case model.ApprovalApproved:
-		return "Waits for the approved " + verb + " to run"
-	case model.ApprovalUnknown:
-		return "Waits for a person to find out whether " + verb + " ran"
-	default:
-		return "Waits for nothing: the approval of " + verb + " has ended"
-	}
+// approvalSummary is Markdown, within Temporal's 200 bytes. It can't be changed,
+// so it names every wait.
+func approvalSummary(verb string) string {
+	return "Waits for a person to decide on " + notify.Code(verb) + ", then for its outcome, or for a person to resolve an unknown one"
 }
