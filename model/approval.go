@@ -62,6 +62,8 @@ type Approval struct {
 	DecidedAt  *time.Time
 	DecidedVia string
 	ResolvedBy string
+	// Told is the last state that a session which asked has been told of.
+	Told ApprovalState
 	// The claim is set just before the effect runs, and cleared only when it
 	// is certain that nothing was sent.
 	ClaimProcess  string

@@ -19,6 +19,9 @@ const (
 	BrowserBinding BindingKind = "browser"
 	// DirectBinding has no token. A person's own calls under a profile use it.
 	DirectBinding BindingKind = "direct"
+	// SessionBinding has no token. It is a session's ceiling, from which the
+	// AgentBinding of each of its works is made.
+	SessionBinding BindingKind = "session"
 )
 
 // Binding is what a token stands for.
@@ -35,10 +38,14 @@ type Binding struct {
 	Label   string
 	// Parent is the binding that this one's authority came from, if any.
 	Parent string
-	// Attempt is empty on a standing token. An attempt's binding is valid
-	// only during its Epoch.
-	Attempt string
-	Epoch   int64
+	// Ancestors are all the bindings whose authority bounds this one's.
+	Ancestors IDs `gorm:"serializer:json"`
+	// Attempt is empty on a standing token. Execution is the audit row that
+	// the calls of an attempt's binding hang under.
+	Attempt   string
+	Execution string
+	// Epoch, unless 0, is the only one in which the binding is valid.
+	Epoch int64
 	// RenewalSeconds, unless 0, is how long the binding lasts after each use.
 	RenewalSeconds int64
 	CreatedAt      time.Time
@@ -46,14 +53,22 @@ type Binding struct {
 	RevokedAt      *time.Time
 }
 
-// CreateBinding stores a binding together with its new thread.
+// IDs is a list that is stored as JSON.
+type IDs []string
+
+// holdsID is the pattern that a stored IDs matches if it has id.
+func holdsID(id string) string { return `%"` + id + `"%` }
+
+// CreateBinding stores a binding, with a new thread unless it names one.
 func (s *Store) CreateBinding(ctx context.Context, binding *Binding) error {
 	return s.InTx(ctx, func(ctx context.Context) error {
-		thread := Thread{ID: NewID("thr"), Workspace: binding.Workspace}
-		if err := s.write(ctx).Create(&thread).Error; err != nil {
-			return err
+		if binding.Thread == "" {
+			binding.Thread = NewID("thr")
+			if err := s.write(ctx).Create(&Thread{ID: binding.Thread, Workspace: binding.Workspace}).Error; err != nil {
+				return err
+			}
 		}
-		binding.ID, binding.Thread = NewID("bnd"), thread.ID
+		binding.ID = NewID("bnd")
 		return s.write(ctx).Create(binding).Error
 	})
 }
@@ -74,14 +89,42 @@ func (s *Store) DirectBinding(ctx context.Context, workspace, person, profile st
 	return first[Binding](s.read(ctx).Where("kind = 'direct' AND workspace = ? AND person = ? AND profile = ?", workspace, person, profile))
 }
 
-// Tokens returns a workspace's bindings that have a token, newest first.
-func (s *Store) Tokens(ctx context.Context, workspace string) ([]Binding, error) {
-	return all[Binding](s.read(ctx).Where("workspace = ? AND token_hash IS NOT NULL", workspace).Order("created_at DESC"))
+// Bindings returns those of a workspace that have these ids, in no order.
+func (s *Store) Bindings(ctx context.Context, workspace string, ids []string) ([]Binding, error) {
+	return all[Binding](s.read(ctx).Where("workspace = ? AND id IN ?", workspace, ids))
 }
 
-// UnrevokedChildren returns the bindings that name this one as their parent.
+// Tokens returns a workspace's standing tokens, newest first.
+func (s *Store) Tokens(ctx context.Context, workspace string) ([]Binding, error) {
+	return all[Binding](s.read(ctx).Where("workspace = ? AND attempt = '' AND token_hash IS NOT NULL", workspace).Order("created_at DESC"))
+}
+
+// UnrevokedChildren returns the standing tokens that name this one as their parent.
 func (s *Store) UnrevokedChildren(ctx context.Context, id string) ([]Binding, error) {
-	return all[Binding](s.read(ctx).Where("parent <> '' AND parent = ? AND revoked_at IS NULL", id))
+	return all[Binding](s.read(ctx).Where("parent <> '' AND parent = ? AND revoked_at IS NULL AND attempt = '' AND token_hash IS NOT NULL", id))
+}
+
+// DescendantsWithOpenApprovals returns the ids of the bindings that have this
+// ancestor, and wait for a person.
+func (s *Store) DescendantsWithOpenApprovals(ctx context.Context, ancestor string) (ids []string, err error) {
+	err = s.read(ctx).Model(&Binding{}).Where("ancestors LIKE ? AND id IN (SELECT binding FROM approvals WHERE state IN ?)", holdsID(ancestor), OpenApprovalStates).
+		Pluck("id", &ids).Error
+	return ids, err
+}
+
+// TakeToken removes the token from an attempt's binding, and returns its hash.
+func (s *Store) TakeToken(ctx context.Context, workspace, id string) ([]byte, error) {
+	binding, err := s.Binding(ctx, workspace, id)
+	if err != nil {
+		return nil, err
+	}
+	return binding.TokenHash, s.GiveToken(ctx, id, nil)
+}
+
+// GiveToken makes a token stand for an attempt's binding. No process remembers
+// those, so the versions needn't move.
+func (s *Store) GiveToken(ctx context.Context, id string, hash []byte) error {
+	return s.write(ctx).Model(&Binding{ID: id}).Select("token_hash").Updates(Binding{TokenHash: hash}).Error
 }
 
 // ReissueBinding saves a binding's new kind, token and expiry.

@@ -32,6 +32,10 @@ const (
 	CallExecution ExecutionKind = "call"
 	// ChangeExecution is a change to tokens, roles or settings.
 	ChangeExecution ExecutionKind = "change"
+	// WorkExecution is one work of a session. What its engine did hangs under it.
+	WorkExecution ExecutionKind = "work"
+	// ToolExecution is an engine's use of one of its own tools, or its request to.
+	ToolExecution ExecutionKind = "tool"
 )
 
 // Execution is one audit row. The views activity_logs, verb_spans and

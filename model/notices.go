@@ -79,7 +79,7 @@ func (s *Store) Follow(ctx context.Context, read func() (done bool), topics ...T
 
 // Await is Follow for a request that waits. It also ends, without an error,
 // after timeout and at ReleaseWaits; it returns only read's own error.
-func (s *Store) Await(ctx context.Context, timeout time.Duration, topic Topic, read func(context.Context) (done bool, err error)) error {
+func (s *Store) Await(ctx context.Context, timeout time.Duration, topic Topic, read func(context.Context) (done bool, err error), more ...Topic) error {
 	waiting, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	go func() {
@@ -93,7 +93,7 @@ func (s *Store) Await(ctx context.Context, timeout time.Duration, topic Topic, r
 	s.Follow(waiting, func() (done bool) {
 		done, err = read(ctx)
 		return done || err != nil
-	}, topic)
+	}, append(more, topic)...)
 	return err
 }
 

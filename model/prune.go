@@ -63,7 +63,8 @@ func (s *Store) PruneExecutions(ctx context.Context, workspace string, before ti
 // prunable narrows a query to the rows that nothing but their age keeps. An
 // approval and its rows name each other, and either link is enough: see FollowApproval.
 func prunable(db *gorm.DB, workspace string) *gorm.DB {
-	return db.Where("workspace = ? AND outcome NOT IN ?", workspace, []Outcome{OutcomeHeld, OutcomeRunning, OutcomeUnknown}).
+	return db.Where("workspace = ? AND outcome NOT IN ?", workspace, []Outcome{OutcomeHeld, OutcomeRunning}).
+		Where("(outcome <> ? OR kind <> ?)", OutcomeUnknown, CallExecution).
 		Where("approval_id NOT IN (SELECT id FROM approvals WHERE state IN ?)", OpenApprovalStates).
 		Where("id NOT IN (SELECT execution FROM approvals WHERE state IN ?)", OpenApprovalStates).
 		Where(`NOT EXISTS (SELECT 1 FROM executions child

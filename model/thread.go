@@ -32,6 +32,11 @@ func (s *Store) LockThread(ctx context.Context, workspace, id string) (*Thread, 
 	return first[Thread](s.locked(ctx).Where("workspace = ? AND id = ?", workspace, id))
 }
 
+// Thread returns one thread of a workspace.
+func (s *Store) Thread(ctx context.Context, workspace, id string) (*Thread, error) {
+	return first[Thread](s.read(ctx).Where("workspace = ? AND id = ?", workspace, id))
+}
+
 // AppendRecord adds a record to its thread, and sets its Seq and At.
 func (s *Store) AppendRecord(ctx context.Context, record *ThreadRecord) error {
 	return s.InTx(ctx, func(ctx context.Context) error {
@@ -43,7 +48,10 @@ func (s *Store) AppendRecord(ctx context.Context, record *ThreadRecord) error {
 		if err := s.write(ctx).Model(thread).Update("last_seq", record.Seq).Error; err != nil {
 			return err
 		}
-		return s.write(ctx).Create(record).Error
+		if err := s.write(ctx).Create(record).Error; err != nil {
+			return err
+		}
+		return s.notify(ctx, TopicOf(record.Thread))
 	})
 }
 

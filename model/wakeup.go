@@ -5,8 +5,11 @@ import "context"
 // WakeupKind names the workflow that a wake-up is for.
 type WakeupKind string
 
-// ApprovalWakeup is for an approval's workflow.
-const ApprovalWakeup WakeupKind = "approval"
+// The kinds of record that have a workflow.
+const (
+	ApprovalWakeup WakeupKind = "approval"
+	SessionWakeup  WakeupKind = "session"
+)
 
 // Wakeup says that a record has changed and its workflow should look at it.
 // It commits with the change, and stays until Temporal has taken it.
@@ -65,6 +68,9 @@ func (s *Store) UseTemporal(ctx context.Context, namespaceID string) error {
 		}
 		err := s.write(ctx).Exec("INSERT INTO wakeups (kind, record) SELECT ?, id FROM approvals WHERE state IN ?", ApprovalWakeup, OpenApprovalStates).Error
 		if err != nil {
+			return err
+		}
+		if err := s.write(ctx).Exec("INSERT INTO wakeups (kind, record) SELECT ?, id FROM sessions WHERE NOT released", SessionWakeup).Error; err != nil {
 			return err
 		}
 		return s.notify(ctx, TopicWakeups)

@@ -18,10 +18,14 @@ import (
 	"github.com/gatehouse/gatehouse/internal/verb"
 )
 
-// maxRequestBytes is the fixed limit on an MCP request.
-const maxRequestBytes = 512 << 10
+// The fixed limits on a request.
+const (
+	maxRequestBytes = 512 << 10
+	mcpLimit        = "512 KiB for an MCP request"
+	hookLimit       = "8 MiB for a hook"
+)
 
-// refusal is an MCP request's end before it reaches the protocol.
+// refusal is an MCP or hook request's end before it reaches the protocol.
 type refusal struct {
 	status int
 	*verb.Error
@@ -31,21 +35,25 @@ func refuse(status int, code verb.Code, format string, args ...any) *refusal {
 	return &refusal{status, verb.Errorf(code, format, args...)}
 }
 
-// serveMCP takes a request through the door: Host, Origin, size, token and rate.
-func (s *Server) serveMCP(c *gin.Context) {
-	c.Header("Cache-Control", "no-store")
-	refused := s.checkCaller(c.Request)
-	if refused == nil {
-		if s.drain.enter() {
+// door checks a request's Host, Origin and size, and leaves its token and rate to admit.
+func (s *Server) door(limit int64, limitInWords string, admit func(*gin.Context) *refusal) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		c.Header("Cache-Control", "no-store")
+		refused := s.checkCaller(c.Request)
+		switch {
+		case refused != nil:
+		case c.Request.ContentLength > limit:
+			refused = tooLarge(limitInWords)
+		case s.drain.enter():
 			defer s.drain.leave()
-			refused = s.admit(c)
-		} else {
+			refused = admit(c)
+		default:
 			refused = refuse(http.StatusServiceUnavailable, verb.Unavailable, "the gateway is draining, and takes no more requests")
 		}
-	}
-	if refused != nil {
-		s.refused.WithLabelValues(strconv.Itoa(refused.status)).Inc()
-		refused.send(c)
+		if refused != nil {
+			s.refused.WithLabelValues(strconv.Itoa(refused.status)).Inc()
+			refused.send(c)
+		}
 	}
 }
 
@@ -58,14 +66,11 @@ func (s *Server) checkCaller(r *http.Request) *refusal {
 	if _, fromBrowser := r.Header["Origin"]; fromBrowser {
 		return refuse(http.StatusForbidden, verb.ScopeDenied, "a request with an Origin header comes from a web page, and is refused")
 	}
-	if r.ContentLength > maxRequestBytes {
-		return tooLarge()
-	}
 	return nil
 }
 
-func tooLarge() *refusal {
-	return refuse(http.StatusRequestEntityTooLarge, verb.LimitExceeded, "the request is over the limit of 512 KiB for an MCP request")
+func tooLarge(limitInWords string) *refusal {
+	return refuse(http.StatusRequestEntityTooLarge, verb.LimitExceeded, "the request is over the limit of %s", limitInWords)
 }
 
 func (s *Server) isOwnHost(host string) bool {

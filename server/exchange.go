@@ -48,7 +48,7 @@ func (x *exchange) read(c *gin.Context) *refusal {
 	var err error
 	if x.body, err = readBody(c, maxRequestBytes); err != nil {
 		if _, over := errors.AsType[*http.MaxBytesError](err); over {
-			return tooLarge()
+			return tooLarge(mcpLimit)
 		}
 		return refuse(http.StatusBadRequest, verb.InvalidArguments, "the request's body could not be read")
 	}

@@ -47,11 +47,15 @@ func newMCPEndpoint(g *gateway.Gateway) *mcpEndpoint {
 	e.protocol = mcpserver.NewMCPServer("gatehouse", g.Version,
 		mcpserver.WithToolCapabilities(true), mcpserver.WithInstructions(instructions), mcpserver.WithHooks(hooks))
 	e.protocol.AddTool(mcp.NewTool(everyTool), e.callTool)
-	e.transport = mcpserver.NewStreamableHTTPServer(e.protocol,
+	e.transport = newTransport(e.protocol)
+	return e
+}
+
+func newTransport(protocol *mcpserver.MCPServer, options ...mcpserver.StreamableHTTPOption) *mcpserver.StreamableHTTPServer {
+	return mcpserver.NewStreamableHTTPServer(protocol, append(options,
 		mcpserver.WithStateLess(true),
 		mcpserver.WithStreamableHTTPProtocolVersions(mcp.ProtocolVersion20260728, mcp.ProtocolVersion20251125, mcp.ProtocolVersion20250618),
-		mcpserver.WithStreamableHTTPLogger(slog.New(slog.DiscardHandler)))
-	return e
+		mcpserver.WithStreamableHTTPLogger(slog.New(slog.DiscardHandler)))...)
 }
 
 func (e *mcpEndpoint) callTool(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {

@@ -68,7 +68,9 @@ func (s *Server) routes() http.Handler {
 	router.Use(recoverPanic)
 	router.GET("/healthz", s.healthz)
 	router.GET("/readyz", s.readyz)
-	router.Any("/mcp", s.serveMCP)
+	router.Any("/mcp", s.door(maxRequestBytes, mcpLimit, s.admit))
+	router.POST("/hooks", s.hookDoor(s.serveHook))
+	router.Any("/hooks/mcp", s.hookDoor(s.hookEndpoint()))
 
 	router.GET("/metrics", s.guard(operators, fail), gin.WrapH(s.metricsHandler()))
 	router.Any("/temporal/*path", s.guard(operators, s.showProblem), s.serveTemporalUI)

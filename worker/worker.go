@@ -16,6 +16,9 @@ import (
 
 const (
 	notificationsAtOnce = 512
+	// attemptsAtOnce is no bound: a work that waited for a slot could be the one
+	// that all the others wait for. limits.live_sessions bounds them.
+	attemptsAtOnce = 1 << 16
 	// notifyStopTimeout is short, since a notification that is cut off is sent again.
 	notifyStopTimeout = 2 * time.Second
 )
@@ -33,6 +36,11 @@ type Options struct {
 
 // Run takes work until ctx ends, waiting for Temporal whenever it is down.
 func Run(ctx context.Context, options Options) {
+	if host := options.Gateway.Host; host != nil {
+		// Its steps end with it, and the SDK's workers wait for those.
+		defer host.Stop()
+		defer context.AfterFunc(ctx, host.Stop)()
+	}
 	reported := ""
 	for ctx.Err() == nil {
 		err := runOnce(ctx, options)
@@ -57,7 +65,7 @@ func runOnce(ctx context.Context, options Options) error {
 	if _, err := options.Client.CheckHealth(checking, nil); err != nil {
 		return err
 	}
-	fatal := make(chan error, 2)
+	fatal := make(chan error, 3)
 	workers := newWorkers(options, func(err error) { fatal <- err })
 	var stopping sync.WaitGroup
 	defer stopping.Wait()
@@ -89,6 +97,7 @@ func newWorkers(options Options, onFatalError func(error)) []sdkworker.Worker {
 	})
 	main.RegisterWorkflow(workflows.Approval)
 	main.RegisterWorkflow(workflows.Housekeeping)
+	main.RegisterWorkflow(workflows.Session)
 	main.RegisterActivity(steps)
 
 	notifying := sdkworker.New(options.Client, workflows.NotifyQueue(queue), sdkworker.Options{
@@ -98,5 +107,20 @@ func newWorkers(options Options, onFatalError func(error)) []sdkworker.Worker {
 		OnFatalError:                       onFatalError,
 	})
 	notifying.RegisterActivity(steps.Notify)
-	return []sdkworker.Worker{main, notifying}
+	if options.Gateway.Host == nil {
+		return []sdkworker.Worker{main, notifying}
+	}
+
+	hosting := sdkworker.New(options.Client, workflows.HostQueue(queue, options.Gateway.Host.ID), sdkworker.Options{
+		DisableWorkflowWorker:              true,
+		MaxConcurrentActivityExecutionSize: attemptsAtOnce,
+		WorkerStopTimeout:                  options.StopTimeout,
+		// The default, most of the timeout, leaves a busy machine too little to spare.
+		MaxHeartbeatThrottleInterval: 3 * time.Second,
+		OnFatalError:                 onFatalError,
+	})
+	hosting.RegisterActivity(steps.RunWork)
+	hosting.RegisterActivity(steps.TendWindow)
+	hosting.RegisterActivity(steps.ReleaseSession)
+	return []sdkworker.Worker{main, notifying, hosting}
 }

@@ -62,17 +62,12 @@ type approval struct {
 }
 
 func (a *approval) load(ctx workflow.Context) error {
-	forgetWakes(ctx)
 	before := a.status.State
-	loading := workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
-		StartToCloseTimeout: 5 * time.Second, ScheduleToCloseTimeout: forever, RetryPolicy: untilDone,
-	})
 	a.status = activities.ApprovalStatus{}
-	if err := workflow.ExecuteLocalActivity(loading, "LoadApproval", a.id).Get(ctx, &a.status); err != nil || a.status.State == before {
+	if err := load(ctx, "LoadApproval", a.id, &a.status); err != nil || a.status.State == before {
 		return err
 	}
-	return workflow.UpsertTypedSearchAttributes(ctx, KindKey.ValueSet(string(model.ApprovalWakeup)),
-		WorkspaceKey.ValueSet(a.status.Workspace), VerbKey.ValueSet(a.status.Verb), StateKey.ValueSet(string(a.status.State)))
+	return label(ctx, model.ApprovalWakeup, a.status.Workspace, a.status.Verb, string(a.status.State))
 }
 
 func (a *approval) awaitDecision(ctx workflow.Context) error {
@@ -105,7 +100,7 @@ func (a *approval) apply(ctx workflow.Context) error {
 	workflow.SetCurrentDetails(ctx, "Approved. Running `"+a.status.Verb+"`.")
 	// Retrying is safe: the claim in the database lets the effect start only once.
 	applying := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		StartToCloseTimeout: forever, HeartbeatTimeout: 6 * time.Second, RetryPolicy: untilDone, Summary: a.status.Verb,
+		StartToCloseTimeout: forever, HeartbeatTimeout: heartbeatTimeout, RetryPolicy: untilDone, Summary: a.status.Verb,
 	})
 	return workflow.ExecuteActivity(applying, steps.ApplyApproval, a.id).Get(ctx, nil)
 }

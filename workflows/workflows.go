@@ -13,6 +13,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/gatehouse/gatehouse/activities"
+	"github.com/gatehouse/gatehouse/model"
 )
 
 // WakeSignal tells a workflow that its record has changed. It carries nothing.
@@ -38,11 +39,31 @@ func TaskQueue(gatewayID string) string { return "gatehouse-" + gatewayID }
 // It has its own slots, so notifiers that hang can't keep an effect waiting.
 func NotifyQueue(taskQueue string) string { return taskQueue + "-notify" }
 
+// HostQueue is the task queue, beside a gateway's own, of one host of sessions.
+func HostQueue(taskQueue, host string) string { return taskQueue + "-" + host }
+
+// heartbeatTimeout is how soon the death of a long step's process is noticed.
+const heartbeatTimeout = 6 * time.Second
+
 // steps only names activities; it is never called.
 var steps *activities.Activities
 
 // untilDone retries without end: a step fails only when the database does.
 var untilDone = &temporal.RetryPolicy{InitialInterval: 500 * time.Millisecond, MaximumInterval: 10 * time.Second}
+
+// load reads a workflow's record with the named activity, which makes up for every wake-up so far.
+func load(ctx workflow.Context, activity, id string, status any) error {
+	forgetWakes(ctx)
+	loading := workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
+		StartToCloseTimeout: 5 * time.Second, ScheduleToCloseTimeout: forever, RetryPolicy: untilDone,
+	})
+	return workflow.ExecuteLocalActivity(loading, activity, id).Get(ctx, status)
+}
+
+// label sets the search attributes. A session's verb is its engine.
+func label(ctx workflow.Context, kind model.WakeupKind, workspace, verb, state string) error {
+	return workflow.UpsertTypedSearchAttributes(ctx, KindKey.ValueSet(string(kind)), WorkspaceKey.ValueSet(workspace), VerbKey.ValueSet(verb), StateKey.ValueSet(state))
+}
 
 // take runs a short step.
 func take(ctx workflow.Context, step any, args ...any) error {
@@ -63,9 +84,14 @@ func awaitWake(ctx workflow.Context, limit time.Duration, timerSummary string) (
 	if limit == 0 {
 		return true, workflow.Await(ctx, arrived)
 	}
+	return awaitFor(ctx, limit, timerSummary, arrived)
+}
+
+// awaitFor waits until condition holds, for at most limit, and reports whether it does.
+func awaitFor(ctx workflow.Context, limit time.Duration, timerSummary string, condition func() bool) (bool, error) {
 	timed, cancelTimer := workflow.WithCancel(ctx)
 	defer cancelTimer()
-	return workflow.AwaitWithOptions(timed, workflow.AwaitOptions{Timeout: limit, TimerOptions: workflow.TimerOptions{Summary: timerSummary}}, arrived)
+	return workflow.AwaitWithOptions(timed, workflow.AwaitOptions{Timeout: limit, TimerOptions: workflow.TimerOptions{Summary: timerSummary}}, condition)
 }
 
 // forgetWakes drops the wake-ups that the next load will make up for.

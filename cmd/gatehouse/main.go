@@ -36,14 +36,22 @@ type failure struct{ error }
 // errReported fails a command that has already said why.
 var errReported = errors.New("reported")
 
+// exitStatus is errReported with another status than 1.
+type exitStatus int
+
+func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
 func run(args []string) (exitCode int) {
 	root := newRoot()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(context.Background())
 	failed, started := errors.AsType[failure](err)
+	status, chosen := errors.AsType[exitStatus](failed.error)
 	switch {
 	case err == nil:
 		return 0
+	case chosen:
+		return int(status)
 	case !started:
 		say("gatehouse: %v\nRun `%s --help` for its usage.", err, command.CommandPath())
 		return 2
@@ -61,7 +69,7 @@ func newRoot() *cobra.Command {
 	root := group("gatehouse", "The one door between AI agents and the world",
 		o.serveCommand(), o.workerCommand(), o.checkCommand(), o.demoCommand(),
 		o.statusCommand(), o.reloadCommand(), o.drainCommand(),
-		o.consoleCommand(), o.connectCommand(), o.mcpCommand(), o.tokenCommand(),
+		o.consoleCommand(), o.connectCommand(), o.mcpCommand(), o.hookCommand(), o.tokenCommand(),
 		o.upstreamsCommand(), o.verbsCommand(), o.callCommand(), o.approvalsCommand(), o.auditCommand())
 	root.Long = "Gatehouse stands between AI agents and their tools. Each call is typed, authorized and audited,\n" +
 		"and a risky one waits for a person and runs once. `gatehouse demo` shows it in a minute."

@@ -23,22 +23,23 @@ const relayPatience = 9 * time.Second
 func (o *options) mcpCommand() *cobra.Command {
 	finder := &gatewayFinder{options: o}
 	command := action("mcp", "Be an MCP server on stdio that relays to the gateway", cobra.NoArgs, func(ctx context.Context, _ []string) error {
-		if o.serverURL() != "" && finder.connection == "" && os.Getenv(tokenVariable) == "" {
+		if o.serverURL() != "" && finder.connection == "" && finder.credentials == "" && os.Getenv(tokenVariable) == "" {
 			return usagef("--url needs an agent's token in %s", tokenVariable)
 		}
 		return (&relay.Relay{Find: finder.find, Patience: relayPatience}).Run(ctx, os.Stdin, os.Stdout)
 	})
 	command.Long = "Relays MCP between stdio and the gateway, and carries on when the gateway restarts or changes its port.\n" +
-		"Its token is that of --connection, else " + tokenVariable + ", else that of `connect generic`, which it makes if there is none."
+		"Its token is that of --credentials or --connection, else " + tokenVariable + ", else that of `connect generic`, which it makes if there is none."
 	command.Flags().StringVar(&finder.connection, "connection", "", "use the token that connect stored under this `name`")
+	credentialsFlag(command, &finder.credentials)
 	return command
 }
 
 // gatewayFinder reads the token and the server's address anew each time, and
 // keeps its connections for as long as neither changes.
 type gatewayFinder struct {
-	options    *options
-	connection string
+	options                 *options
+	connection, credentials string
 
 	mu   sync.Mutex
 	last *client.Client
@@ -49,15 +50,7 @@ type gatewayFinder struct {
 func (f *gatewayFinder) find(ctx context.Context) (*client.Client, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	stored, err := f.credential(ctx)
-	if err != nil {
-		return nil, err
-	}
-	o := *f.options
-	if f.connection != "" {
-		o.url = cmp.Or(o.url, stored.URL)
-	}
-	found, err := o.reach("")
+	found, token, err := f.locate(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +60,28 @@ func (f *gatewayFinder) find(ctx context.Context) (*client.Client, error) {
 		}
 		f.last, f.lastKey = found, key
 	}
-	return &client.Client{URL: f.last.URL, HTTP: f.last.HTTP, Token: stored.Token}, nil
+	return &client.Client{URL: f.last.URL, HTTP: f.last.HTTP, Token: token}, nil
+}
+
+func (f *gatewayFinder) locate(ctx context.Context) (found *client.Client, token string, err error) {
+	if f.credentials != "" {
+		credentials, err := client.ReadCredentials(f.credentials)
+		if err != nil {
+			return nil, "", verb.Errorf(verb.AuthorityLost, "%v", err)
+		}
+		found, err = credentials.Reach()
+		return found, credentials.Token, err
+	}
+	stored, err := f.credential(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	o := *f.options
+	if f.connection != "" {
+		o.url = cmp.Or(o.url, stored.URL)
+	}
+	found, err = o.reach("")
+	return found, stored.Token, err
 }
 
 func (f *gatewayFinder) credential(ctx context.Context) (*connection, error) {

@@ -57,7 +57,7 @@ func (p *process) needCluster(command string) error {
 	return nil
 }
 
-func (p *process) open(ctx context.Context, serving bool) error {
+func (p *process) open(ctx context.Context, serving, working bool) error {
 	// The heap is small and nearly all garbage, so the default collects too often.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(200)
@@ -78,7 +78,11 @@ func (p *process) open(ctx context.Context, serving bool) error {
 		return err
 	}
 	p.closers = append(p.closers, flush)
-	p.gateway, err = gateway.Open(ctx, gateway.Options{Store: store, Settings: p.settings, Reread: p.reread, Serving: serving, ListenURL: p.listenURL, Version: version, Tracer: tracer})
+	options := gateway.Options{Store: store, Settings: p.settings, Reread: p.reread, Serving: serving, ListenURL: p.listenURL, Version: version, Tracer: tracer}
+	if working {
+		options.HostDir = p.dir
+	}
+	p.gateway, err = gateway.Open(ctx, options)
 	if err == nil {
 		p.closers = append(p.closers, func() error { p.gateway.Close(); return nil })
 	}

@@ -61,7 +61,7 @@ func (o *options) serve(ctx context.Context, file, listen string, withWorker boo
 	}
 	p.listenURL = "http://" + listener.Addr().String()
 	defer func() { err = errors.Join(err, p.close()) }()
-	if err := p.open(stopped, true); err != nil {
+	if err := p.open(stopped, true, withWorker); err != nil {
 		return err
 	}
 
@@ -124,7 +124,7 @@ func (o *options) work(ctx context.Context, file string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, p.close()) }()
-	if err := p.open(stopped, false); err != nil {
+	if err := p.open(stopped, false, true); err != nil {
 		return err
 	}
 	failed := make(chan error, 1)

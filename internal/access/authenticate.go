@@ -62,9 +62,12 @@ func (b *Bindings) Authenticate(ctx context.Context, now Moment, kind model.Bind
 		if authority, err = b.AuthorityOf(ctx, now, record); err != nil {
 			return nil, err
 		}
-		known.byHash.Store(hash, authority)
+		// An attempt's token ends, or moves on to the next work, without moving the versions.
+		if record.Attempt == "" {
+			known.byHash.Store(hash, authority)
+		}
 	}
-	if authority.Record.Kind != kind || !Live(authority.Record, now.Versions) {
+	if authority.Record.Kind != kind || !Live(authority.Record, now.Versions) || authority.Revoked || authority.Lapsed {
 		return nil, ErrInvalidToken
 	}
 	if renewed := b.renew(ctx, authority); renewed != authority {
@@ -77,7 +80,7 @@ func (b *Bindings) Authenticate(ctx context.Context, now Moment, kind model.Bind
 // Live reports whether a binding's token works now.
 func Live(record *model.Binding, versions model.Versions) bool {
 	return record.RevokedAt == nil && (record.ExpiresAt == nil || time.Now().Before(*record.ExpiresAt)) &&
-		(record.Attempt == "" || record.Epoch == versions.Epoch)
+		(record.Epoch == 0 || record.Epoch == versions.Epoch)
 }
 
 func (b *Bindings) knownAt(now Moment) *knownTokens {
@@ -111,11 +114,21 @@ func (b *Bindings) AuthorityOf(ctx context.Context, now Moment, record *model.Bi
 		return nil, err
 	}
 	authority.Record, authority.Binding, authority.Thread = record, record.ID, record.Thread
-	authority.Today = authority.Settings.Profiles[record.Profile]
-	if err := json.Unmarshal([]byte(record.Ceiling), &authority.Ceiling); err != nil {
-		return nil, fmt.Errorf("reading the ceiling of %s: %w", record.ID, err)
+	authority.Within, authority.Revoked = record.Execution, record.RevokedAt != nil
+	if authority.Ceiling, authority.Today, err = profilesOf(authority.Settings, record); err != nil {
+		return nil, err
 	}
-	return authority, nil
+	return authority, b.inherit(ctx, now, authority)
+}
+
+func profilesOf(workspace *config.Workspace, record *model.Binding) (ceiling, today config.Profile, err error) {
+	if isOwn(record) {
+		return ownProfile, ownProfile, nil
+	}
+	if err := json.Unmarshal([]byte(record.Ceiling), &ceiling); err != nil {
+		return ceiling, today, fmt.Errorf("reading the ceiling of %s: %w", record.ID, err)
+	}
+	return ceiling, workspace.Profiles[record.Profile], nil
 }
 
 // Person returns a person's own authority. One who isn't there is unknown.

@@ -21,23 +21,58 @@ type Authority struct {
 	// Ceiling is the profile as it was at admission, and Today as it is now.
 	// One that has left the settings admits nothing.
 	Ceiling, Today config.Profile
-	Settings       *config.Workspace
+	// Inherited are the ceilings and today's profiles of the binding's ancestors.
+	Inherited []config.Profile
+	// Revoked is true if the binding or an ancestor has been. Lapsed is true if
+	// an ancestor has run out.
+	Revoked, Lapsed bool
+	Settings        *config.Workspace
 	// Version is the authority version at which all this was true.
 	Version int64
 }
 
 // Admits reports whether the binding may reach a verb.
 func (a *Authority) Admits(spec *verb.Spec) bool {
-	return a.Ceiling.Admits(spec) && a.Today.Admits(spec)
+	return a.allAgree(func(profile config.Profile) bool { return profile.Admits(spec) })
+}
+
+// Opens reports whether the binding may use a full engine.
+func (a *Authority) Opens(engine string) bool {
+	return a.allAgree(func(profile config.Profile) bool { return profile.Opens(engine) })
+}
+
+// MayRunOn reports whether all who stand above the binding may use a full engine.
+func (a *Authority) MayRunOn(engine string) bool {
+	return !slices.ContainsFunc(a.Inherited, func(profile config.Profile) bool { return !profile.Opens(engine) })
+}
+
+// Reaches reports whether the binding is granted all of an engine's sessions.
+func (a *Authority) Reaches(engine string) bool {
+	return a.allAgree(func(profile config.Profile) bool { return profile.Reaches(engine) })
+}
+
+func (a *Authority) allAgree(allows func(config.Profile) bool) bool {
+	return allows(a.Ceiling) && allows(a.Today) && !slices.ContainsFunc(a.Inherited, func(profile config.Profile) bool { return !allows(profile) })
 }
 
 // Policies returns those whose approval a call of the verb needs. With none,
 // the call isn't held.
 func (a *Authority) Policies(spec *verb.Spec) []string {
-	var policies []string
-	for _, profile := range [...]*config.Profile{&a.Ceiling, &a.Today} {
-		if profile.Holds(spec) && !slices.Contains(policies, profile.Policy) {
-			policies = append(policies, profile.Policy)
+	return a.policiesWhere(func(profile config.Profile) bool { return profile.Holds(spec) })
+}
+
+// AllPolicies returns those whose approval a request needs that is about no verb.
+func (a *Authority) AllPolicies() []string {
+	// A profile that has left the settings has no policy, and so no approver.
+	return a.policiesWhere(func(config.Profile) bool { return true })
+}
+
+func (a *Authority) policiesWhere(applies func(config.Profile) bool) (policies []string) {
+	for _, profiles := range [...][]config.Profile{{a.Ceiling, a.Today}, a.Inherited} {
+		for _, profile := range profiles {
+			if applies(profile) && !slices.Contains(policies, profile.Policy) {
+				policies = append(policies, profile.Policy)
+			}
 		}
 	}
 	return policies

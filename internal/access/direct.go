@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/gatehouse/gatehouse/internal/verb"
 	"github.com/gatehouse/gatehouse/model"
 )
 
@@ -15,12 +16,24 @@ func (b *Bindings) Direct(ctx context.Context, now Moment, person *Authority, pr
 	if err := admit(person.Settings, wanted); err != nil {
 		return nil, err
 	}
+	return b.direct(ctx, now, wanted)
+}
+
+// Own is Direct for an admin's own work with sessions, which no profile bounds.
+func (b *Bindings) Own(ctx context.Context, now Moment, person *Authority) (*Authority, error) {
+	if person.Role != verb.Admin {
+		return nil, verb.Errorf(verb.RoleDenied, "this needs the role admin, and %s is %s", person.Person, person.Role)
+	}
+	return b.direct(ctx, now, &model.Binding{Workspace: person.Workspace, Kind: model.DirectBinding, Person: person.Person, Ceiling: "{}"})
+}
+
+func (b *Bindings) direct(ctx context.Context, now Moment, wanted *model.Binding) (*Authority, error) {
 	var record *model.Binding
 	err := b.store.InTx(ctx, func(ctx context.Context) (err error) {
 		if err := b.store.LockGateway(ctx); err != nil {
 			return err
 		}
-		record, err = b.store.DirectBinding(ctx, wanted.Workspace, wanted.Person, profile)
+		record, err = b.store.DirectBinding(ctx, wanted.Workspace, wanted.Person, wanted.Profile)
 		if errors.Is(err, model.ErrNotFound) {
 			record = wanted
 			return b.store.CreateBinding(ctx, record)

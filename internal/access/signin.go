@@ -27,7 +27,7 @@ func CookieOf(key string) (cookie string, ok bool) {
 	if !strings.HasPrefix(key, keyPrefix) {
 		return "", false
 	}
-	return base64.RawURLEncoding.EncodeToString(hashOf(key)), true
+	return base64.RawURLEncoding.EncodeToString(HashOf(key)), true
 }
 
 // CreateLink returns a code that signs one browser in, as the maker or as a
@@ -44,7 +44,7 @@ func (b *Bindings) CreateLink(ctx context.Context, maker *Authority, via, person
 	}
 	code := NewSecret()
 	record := &model.Binding{
-		Workspace: maker.Workspace, Kind: model.LinkBinding, TokenHash: hashOf(code), Person: cmp.Or(person, maker.Person),
+		Workspace: maker.Workspace, Kind: model.LinkBinding, TokenHash: HashOf(code), Person: cmp.Or(person, maker.Person),
 		Ceiling: "{}", ExpiresAt: new(model.Now().Add(cmp.Or(ttl, defaultLinkTTL))),
 	}
 	// Only an admin can make credentials, so anyone else's sign-in ends with the one that asked.
@@ -69,7 +69,7 @@ func (b *Bindings) SignIn(ctx context.Context, code string) (record *model.Bindi
 		if record, err = b.liveLink(ctx, code); err != nil {
 			return err
 		}
-		record.Kind, record.TokenHash = model.BrowserBinding, hashOf(cookie)
+		record.Kind, record.TokenHash = model.BrowserBinding, HashOf(cookie)
 		if record.ExpiresAt, err = b.signInExpiry(ctx, record); err != nil {
 			return err
 		}
@@ -97,7 +97,7 @@ func errSpentLink() error {
 }
 
 func (b *Bindings) liveLink(ctx context.Context, code string) (*model.Binding, error) {
-	record, err := b.store.BindingOfToken(ctx, hashOf(code))
+	record, err := b.store.BindingOfToken(ctx, HashOf(code))
 	if errors.Is(err, model.ErrNotFound) || err == nil && (record.Kind != model.LinkBinding || !Live(record, model.Versions{})) {
 		return nil, errSpentLink()
 	}

@@ -54,7 +54,8 @@ func NewSecret() string {
 	return TokenPrefix + base64.RawURLEncoding.EncodeToString(secret)
 }
 
-func hashOf(token string) []byte {
+// HashOf is what is stored of a token.
+func HashOf(token string) []byte {
 	hash := sha256.Sum256([]byte(token))
 	return hash[:]
 }
@@ -64,7 +65,7 @@ func hashOf(token string) []byte {
 func (b *Bindings) Create(ctx context.Context, workspace *config.Workspace, by audit.Actor, request Admission) (*model.Binding, string, error) {
 	ttl, token := cmp.Or(request.TTL, DefaultTTL), NewSecret()
 	record := &model.Binding{
-		Workspace: workspace.Name, Kind: cmp.Or(request.Kind, model.AgentBinding), TokenHash: hashOf(token),
+		Workspace: workspace.Name, Kind: cmp.Or(request.Kind, model.AgentBinding), TokenHash: HashOf(token),
 		Person: cmp.Or(request.Person, by.Person), Label: request.Label, Ceiling: "{}", ExpiresAt: new(model.Now().Add(ttl)),
 	}
 	if request.Renews {
@@ -134,7 +135,7 @@ func (b *Bindings) change(ctx context.Context, by audit.Actor, name, id string, 
 		if err = model.ErrNotFound; model.ValidID(id) {
 			record, err = b.store.Binding(ctx, by.Workspace, id)
 		}
-		if errors.Is(err, model.ErrNotFound) || err == nil && record.TokenHash == nil {
+		if errors.Is(err, model.ErrNotFound) || err == nil && (record.TokenHash == nil || record.Attempt != "") {
 			return verb.Errorf(verb.NotFound, "there is no token with the id %q; `gatehouse token list` shows them", id)
 		} else if err != nil {
 			return err

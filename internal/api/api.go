@@ -9,6 +9,8 @@ const (
 	// ViaHeader is "cli" on a request from the gatehouse command. Audit and
 	// approvals record it; it grants nothing.
 	ViaHeader = "Gatehouse-Via"
+	// HookRequestHeader is equal for the retries of one permission request.
+	HookRequestHeader = "Idempotency-Key"
 	// OperationKeyMeta is where a call's _meta has its operation key.
 	OperationKeyMeta = "gatehouse/operation_key"
 )

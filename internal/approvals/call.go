@@ -76,7 +76,7 @@ func (h HeldCalls) judge(ctx context.Context, approval *model.Approval, argument
 	if err != nil {
 		return nil, err
 	}
-	if view.Record.RevokedAt != nil {
+	if view.Revoked {
 		return nil, verb.Errorf(verb.AuthorityLost, "the token was revoked")
 	}
 	return h.Executor.Judge(ctx, view, approval.Verb, arguments)

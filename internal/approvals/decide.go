@@ -93,13 +93,16 @@ func (a *Approvals) Resolve(ctx context.Context, person *access.Authority, id st
 }
 
 // Withdraw ends, in ctx's transaction, a binding's approvals whose effect
-// hasn't started.
-func (a *Approvals) Withdraw(ctx context.Context, binding, reason string) error {
+// hasn't started: all of them, or those that only accepts.
+func (a *Approvals) Withdraw(ctx context.Context, binding, reason string, only func(model.Approval) bool) error {
 	open, err := a.Store.UnclaimedApprovals(ctx, binding)
 	if err != nil {
 		return err
 	}
 	for i := range open {
+		if only != nil && !only(open[i]) {
+			continue
+		}
 		_, err := a.transition(ctx, &open[i], func(_ context.Context, s *step) error {
 			if s.wake = awaitsClaim(s.Approval); s.wake {
 				s.settle(model.ApprovalWithdrawn, verb.AuthorityLost, reason)

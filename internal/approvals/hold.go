@@ -78,6 +78,7 @@ func (a *Approvals) attach(ctx context.Context, call *executor.Judged, row *mode
 	if latest, err := a.await(ctx, approval, call.View.Settings.Approvals.Wait.Std()); err == nil {
 		approval = latest
 	}
+	a.markTold(ctx, call.View, approval)
 	receipt := receiptOf(approval)
 	if row.Replay {
 		return receipt.Replayed(), nil
@@ -91,18 +92,37 @@ func draft(call *executor.Judged, row *model.Execution, operation *model.Operati
 		return nil, err
 	}
 	view := call.View
+	approval := newApproval(view, CallKind, row, view.Policies(call.Verb.Spec), substance)
 	fingerprint := sha256.Sum256(slices.Concat([]byte(view.Thread+"\n"+view.Person+"\n"), substance))
-	approval := &model.Approval{
-		ID: model.NewID("apr"), Workspace: view.Workspace, Kind: CallKind, State: model.ApprovalPending,
-		Binding: view.Binding, Thread: view.Thread, Person: view.Person, Execution: row.ID, Verb: call.Verb.Name,
-		Policies: view.Policies(call.Verb.Spec), Salt: []byte(rand.Text()), Fingerprint: hex.EncodeToString(fingerprint[:]),
-	}
-	approval.Digest = digestOf(approval, substance)
+	approval.Fingerprint = hex.EncodeToString(fingerprint[:])
 	if operation != nil {
 		approval.OperationKey = operation.Key
 	}
 	approval.Proposal, err = verb.Encode(proposeCall(call))
 	return approval, err
+}
+
+func newApproval(view *executor.View, kind string, row *model.Execution, policies []string, substance []byte) *model.Approval {
+	approval := &model.Approval{
+		ID: model.NewID("apr"), Workspace: view.Workspace, Kind: kind, State: model.ApprovalPending,
+		Binding: view.Binding, Thread: view.Thread, Person: view.Person, Execution: row.ID, Verb: row.Verb,
+		Policies: policies, Salt: []byte(rand.Text()),
+	}
+	approval.Digest = digestOf(approval, substance)
+	return approval
+}
+
+// Ask files a proposal that is its own substance, under all of a binding's
+// policies, and records row as following it. The caller's transaction holds
+// the thread's lock, and is still good after a *verb.Error.
+func (a *Approvals) Ask(ctx context.Context, view *executor.View, kind string, proposal []byte, row *model.Execution) (*model.Approval, error) {
+	approval := newApproval(view, kind, row, view.AllPolicies(), proposal)
+	approval.Proposal = proposal
+	if err := a.file(ctx, view, approval); err != nil {
+		return nil, err
+	}
+	follow(row, approval)
+	return approval, a.Log.Record(ctx, row)
 }
 
 // file stores a new approval, unless nobody could decide it or its binding
@@ -115,7 +135,7 @@ func (a *Approvals) file(ctx context.Context, view *executor.View, approval *mod
 	if !slices.ContainsFunc(people, func(person model.Person) bool {
 		return access.MayDecide(view.Settings, approval.Policies, person.Name, verb.Role(person.Role))
 	}) {
-		return nobodyDecides(approval)
+		return nobodyDecides(view, approval)
 	}
 	pending, err := a.Store.CountPendingApprovals(ctx, approval.Binding)
 	if err != nil {
@@ -137,9 +157,11 @@ func (a *Approvals) file(ctx context.Context, view *executor.View, approval *mod
 	return a.post(ctx, approval)
 }
 
-func nobodyDecides(approval *model.Approval) error {
+func nobodyDecides(view *executor.View, approval *model.Approval) error {
 	remedy := "Tell the operator that the profile needs a policy with an approver."
-	if len(approval.Policies) > 1 {
+	if len(approval.Policies) > 1 && len(view.Inherited) > 0 {
+		remedy = "Tell the operator that one person must be an approver under the policies of this session and of all who stand above it."
+	} else if len(approval.Policies) > 1 {
 		remedy = "Tell the operator to run `gatehouse token refresh " + approval.Binding + "`: the profile's policy has changed since this token was made."
 	}
 	return verb.Errorf(verb.ApprovalUnavailable, "%s needs an approval, and nobody can give one under the policy %s",

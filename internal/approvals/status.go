@@ -6,8 +6,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
 	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/executor"
 	"github.com/gatehouse/gatehouse/internal/verb"
@@ -28,12 +26,7 @@ func (a *Approvals) Verbs(limits config.Limits) []*verb.Spec {
 
 type statusInput struct {
 	ApprovalID string `json:"approval_id" jsonschema:"From the error approval_pending."`
-	TimeoutMS  *int64 `json:"timeout_ms,omitempty" jsonschema:"How long to wait for a final state: 20000 by default and 55000 at most, unless the operator has set other limits."`
-}
-
-func (statusInput) Constrain(properties map[string]*jsonschema.Schema) {
-	timeout := properties["timeout_ms"]
-	timeout.Type, timeout.Types, timeout.Minimum = "integer", nil, new(0.0)
+	verb.Waiting
 }
 
 type statusOutput struct {
@@ -59,7 +52,21 @@ func (a *Approvals) status(ctx context.Context, caller verb.Caller, input status
 	if approval, err = a.await(ctx, approval, timeout); err != nil {
 		return statusOutput{}, verb.Errorf(verb.Unavailable, "the approval could not be read").WithCause(err)
 	}
+	a.markTold(ctx, executor.ViewOf(ctx), approval)
 	return statusOutput{ApprovalID: approval.ID, State: approval.State, Code: approval.Code, Reason: Explain(approval), Result: ResultOf(approval)}, nil
+}
+
+// markTold keeps a session's next turn from being told of an outcome that this
+// one has been given. If that fails, it is told twice.
+func (a *Approvals) markTold(ctx context.Context, view *executor.View, approval *model.Approval) {
+	if view.Record.Attempt != "" && Settled(approval) && approval.Told != approval.State {
+		_ = a.Store.MarkTold(ctx, approval)
+	}
+}
+
+// Settled reports whether no workflow will move an approval on.
+func Settled(approval *model.Approval) bool {
+	return approval.State != model.ApprovalPending && approval.State != model.ApprovalApproved
 }
 
 // ResultOf is the tool result of an approval that was approved and has come to
@@ -92,7 +99,7 @@ func (a *Approvals) await(ctx context.Context, approval *model.Approval, timeout
 	workspace, id := approval.Workspace, approval.ID
 	err := a.Store.Await(ctx, timeout, model.TopicOf(id), func(ctx context.Context) (done bool, err error) {
 		approval, err = a.Store.Approval(ctx, workspace, id)
-		return err == nil && approval.State != model.ApprovalPending && approval.State != model.ApprovalApproved, err
+		return err == nil && Settled(approval), err
 	})
 	return approval, err
 }

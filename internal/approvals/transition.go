@@ -100,6 +100,13 @@ func follow(row *model.Execution, approval *model.Approval) {
 
 // post notes an approval's filing or outcome on its thread.
 func (a *Approvals) post(ctx context.Context, approval *model.Approval) error {
+	_, err := a.Threads.Append(ctx, approval.Workspace, approval.Thread, threads.KindApproval, threads.Gateway,
+		threads.Body{Text: a.Report(approval), ApprovalID: approval.ID, Verb: approval.Verb, State: string(approval.State)})
+	return err
+}
+
+// Report says in one sentence where an approval stands.
+func (a *Approvals) Report(approval *model.Approval) string {
 	text := fmt.Sprintf("Approval %s, to %s, is %s", approval.ID, a.Kinds[approval.Kind].Describe(approval), approval.State)
 	if approval.DecidedBy != "" {
 		text += " (decided by " + approval.DecidedBy + ")"
@@ -107,9 +114,7 @@ func (a *Approvals) post(ctx context.Context, approval *model.Approval) error {
 	if why := Explain(approval); why != "" {
 		text += ": " + why
 	}
-	_, err := a.Threads.Append(ctx, approval.Workspace, approval.Thread, threads.KindApproval, threads.Gateway,
-		threads.Body{Text: text, ApprovalID: approval.ID, Verb: approval.Verb, State: string(approval.State)})
-	return err
+	return text
 }
 
 // Explain is an approval's reason, led by its code where the state alone

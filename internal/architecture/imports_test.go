@@ -22,7 +22,7 @@ const module = "github.com/gatehouse/gatehouse/"
 var layers = [][]string{{"cmd"}, {"server", "worker"}, {"workflows"}, {"activities"}, {"internal"}, {"model"}}
 
 // owners keep the rules of one kind of record. Each imports only those before it.
-var owners = []string{"internal/threads", "internal/approvals"}
+var owners = []string{"internal/threads", "internal/approvals", "internal/sessions"}
 
 // forTests never reach the binary.
 var forTests = []string{"e2e", "internal/testkit", "internal/reference"}

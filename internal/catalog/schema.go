@@ -27,6 +27,8 @@ type Schema struct {
 	Arguments []string
 
 	input *jsonschema.Schema
+	// output is set only for a built-in verb: an upstream's result passes through.
+	output *jsonschema.Schema
 	// gated are the arguments that a gate reads, declared or not.
 	gated []string
 	// freeForm is true of a schema that declares no argument and forbids none.
@@ -59,12 +61,15 @@ func compile(spec *verb.Spec) (*Schema, error) {
 	}
 	if len(spec.Output) > 0 {
 		// Clients compile it too, and some drop every tool when one fails.
-		output, _, err := compileDocument(spec.Output)
+		output, compiled, err := compileDocument(spec.Output)
 		if err != nil {
 			return nil, fmt.Errorf("its output schema can't be used: %w", err)
 		}
 		if output["type"] == "object" {
 			schema.AdvertisedOutput = spec.Output
+		}
+		if spec.Identity == verb.Builtin {
+			schema.output = compiled
 		}
 	}
 	return schema, nil

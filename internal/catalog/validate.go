@@ -22,10 +22,14 @@ var english = message.NewPrinter(language.English)
 
 // Validate checks arguments against the original schema, and refuses keys that
 // a backend which ignores case would read differently.
-func (s *Schema) Validate(args verb.Args) (err error) {
+func (s *Schema) Validate(args verb.Args) error {
 	if err := checkCase(args.Values(), []*jsonschema.Schema{s.input}, s.gated, nil); err != nil {
 		return err
 	}
+	return validate(s.input, args.Values())
+}
+
+func validate(schema *jsonschema.Schema, value any) (err error) {
 	defer func() {
 		switch stopped := recover(); stopped.(type) {
 		case nil:
@@ -35,7 +39,7 @@ func (s *Schema) Validate(args verb.Args) (err error) {
 			panic(stopped)
 		}
 	}()
-	err = s.input.Validate(args.Values())
+	err = schema.Validate(value)
 	invalid, ok := errors.AsType[*jsonschema.ValidationError](err)
 	if !ok {
 		return err

@@ -27,24 +27,35 @@ func Command(argv []string, env map[string]string, dir string) (*exec.Cmd, error
 	if err != nil {
 		return nil, err
 	}
-	built := map[string]string{}
-	for _, name := range inherited {
-		if value, ok := os.LookupEnv(name); ok {
-			built[name] = value
-		}
-	}
-	maps.Copy(built, env)
+	built := BuildEnv(env)
 	program, err := FindProgram(argv[0], dir, built["PATH"])
 	if err != nil {
 		return nil, err
 	}
 	command := exec.Command(program, argv[1:]...)
-	command.Dir, command.SysProcAttr = dir, processAttributes()
-	command.Env = []string{} // nil would mean all of the gateway's
-	for _, name := range slices.Sorted(maps.Keys(built)) {
-		command.Env = append(command.Env, name+"="+built[name])
-	}
+	command.Dir, command.Env, command.SysProcAttr = dir, Environ(built), processAttributes()
 	return command, nil
+}
+
+// BuildEnv returns env, over the inherited variables and those named by also.
+func BuildEnv(env map[string]string, also ...string) map[string]string {
+	built := map[string]string{}
+	for _, name := range slices.Concat(inherited, also) {
+		if value, ok := os.LookupEnv(name); ok {
+			built[name] = value
+		}
+	}
+	maps.Copy(built, env)
+	return built
+}
+
+// Environ is a built environment as exec takes it.
+func Environ(built map[string]string) []string {
+	environ := []string{} // nil would mean all of the gateway's
+	for _, name := range slices.Sorted(maps.Keys(built)) {
+		environ = append(environ, name+"="+built[name])
+	}
+	return environ
 }
 
 // CheckEnv refuses a name that no variable can have. Its error quotes no value.

@@ -19,7 +19,7 @@ type Settings struct {
 
 	Default Workspace `yaml:",inline"`
 	// Workspaces has all of them once the settings are loaded, Default included.
-	Workspaces map[string]*Workspace `yaml:"workspaces" doc:"Further workspaces, each with the keys from people to approvals."`
+	Workspaces map[string]*Workspace `yaml:"workspaces" doc:"Further workspaces, each with the keys from people to audit."`
 
 	// File is empty when there is none. Relative paths start from Dir.
 	File, Dir string `yaml:"-"`
@@ -38,6 +38,7 @@ type Host struct {
 	Database string    `yaml:"database" doc:"A PostgreSQL URL. Without it, SQLite in the data directory."`
 	Temporal Temporal  `yaml:"temporal"`
 	Otel     Telemetry `yaml:"otel"`
+	HookPath string    `yaml:"hook_path" doc:"The gatehouse program as sessions' hooks and relays name it. By default a link in the data directory, renewed at each start, so it outlasts an upgrade."`
 	EnvFile  string    `yaml:"env_file" doc:"A file of NAME=value lines: a further source for ${NAME}, after the environment."`
 }
 
@@ -74,6 +75,10 @@ type Limits struct {
 	ResultBytes      int64    `yaml:"result_bytes" doc:"The size of a backend's result."`
 	DefaultWait      Duration `yaml:"default_wait" doc:"How long a tool waits when it is given no timeout_ms."`
 	MaxWait          Duration `yaml:"max_wait" doc:"The longest timeout_ms. Clients give up at 60 s."`
+	LiveSessions     int      `yaml:"live_sessions" doc:"Sessions that aren't closed, in each workspace."`
+	SessionDepth     int      `yaml:"session_depth" doc:"How many sessions deep a chain of openers may go."`
+	QueuedWorks      int      `yaml:"queued_works" doc:"Works that wait in one session."`
+	StallAfter       Duration `yaml:"stall_after" doc:"How long a running work may be quiet before it shows as stalled."`
 }
 
 // Egress holds the exceptions to the guard on http.get and http.send.
@@ -93,6 +98,10 @@ func Defaults() *Settings {
 			ResultBytes:      8 << 20,
 			DefaultWait:      Duration(20 * time.Second),
 			MaxWait:          Duration(55 * time.Second),
+			LiveSessions:     2000,
+			SessionDepth:     4,
+			QueuedWorks:      1000,
+			StallAfter:       Duration(5 * time.Minute),
 		},
 	}
 }

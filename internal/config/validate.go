@@ -45,6 +45,7 @@ func (s *Settings) validate(problems *Problems) {
 	for name, workspace := range all {
 		workspace.Name = name
 		workspace.validate(problems, s.Limits)
+		workspace.validateEngines(problems, s.Path)
 	}
 }
 
@@ -81,10 +82,16 @@ func (s *Settings) validateLimits(problems *Problems) {
 		"concurrent_calls":  int64(limits.ConcurrentCalls),
 		"pending_approvals": int64(limits.PendingApprovals),
 		"result_bytes":      limits.ResultBytes,
+		"live_sessions":     int64(limits.LiveSessions),
+		"session_depth":     int64(limits.SessionDepth),
+		"queued_works":      int64(limits.QueuedWorks),
 	} {
 		if value < 1 {
 			problems.Add(at.At(key), "must be at least 1")
 		}
+	}
+	if limits.StallAfter == 0 {
+		problems.Add(at.At("stall_after"), "must be longer than 0")
 	}
 	if limits.CallBurst == 0 {
 		limits.CallBurst = 5 * limits.CallsPerSecond
@@ -109,8 +116,11 @@ func checkBaseURL(problems *Problems, at Place, text string) {
 	}
 }
 
+// ValidName reports whether text could name something in the settings.
+func ValidName(text string) bool { return simpleName.MatchString(text) }
+
 func checkName(problems *Problems, at Place, name string) {
-	if !simpleName.MatchString(name) {
+	if !ValidName(name) {
 		problems.Add(at, "a name has up to 64 letters, digits and . _ @ + -, and starts with a letter or a digit")
 	}
 }

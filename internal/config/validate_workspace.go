@@ -139,14 +139,18 @@ func checkSelectors(problems *Problems, at Place, selectors verb.Selectors) {
 }
 
 func checkRole(problems *Problems, at Place, role verb.Role) {
-	if slices.Contains(verb.Roles, role) {
+	checkOneOf(problems, at, "role", role, verb.Roles...)
+}
+
+func checkOneOf[Word ~string](problems *Problems, at Place, what string, word Word, valid ...Word) {
+	if slices.Contains(valid, word) {
 		return
 	}
-	var valid []string
-	for _, role := range verb.Roles {
-		valid = append(valid, string(role))
+	words := make([]string, len(valid))
+	for i := range valid {
+		words[i] = string(valid[i])
 	}
-	problems.Unknown(at, "role", string(role), valid)
+	problems.Unknown(at, what, string(word), words)
 }
 
 func orEmpty[V any](m map[string]V) map[string]V {

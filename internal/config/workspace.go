@@ -16,16 +16,18 @@ const Owner = "owner"
 
 // Workspace is one tenant's settings.
 type Workspace struct {
-	Name       string                     `yaml:"-"`
-	People     map[string]Person          `yaml:"people"`
-	Recipients []address.Pattern          `yaml:"recipients" doc:"Who may be a recipient, besides people who are allowlisted or above: email:*@example.com."`
-	Resources  map[string]string          `yaml:"resources" doc:"The outside ids that this workspace may touch, by alias."`
-	Context    map[string]json.RawMessage `yaml:"context" doc:"Values that verbs can have put in."`
-	Verbs      map[string]VerbRules       `yaml:"verbs" doc:"Overrides for built-in verbs, with the keys of an upstream's verbs from side_effect to timeout."`
-	Upstreams  map[string]Upstream        `yaml:"upstreams"`
-	Profiles   map[string]Profile         `yaml:"profiles"`
-	Approvals  Approvals                  `yaml:"approvals"`
-	Audit      Audit                      `yaml:"audit"`
+	Name        string                     `yaml:"-"`
+	People      map[string]Person          `yaml:"people"`
+	Recipients  []address.Pattern          `yaml:"recipients" doc:"Who may be a recipient, besides people who are allowlisted or above: email:*@example.com."`
+	Resources   map[string]string          `yaml:"resources" doc:"The outside ids that this workspace may touch, by alias."`
+	Context     map[string]json.RawMessage `yaml:"context" doc:"Values that verbs can have put in."`
+	Verbs       map[string]VerbRules       `yaml:"verbs" doc:"Overrides for built-in verbs, with the keys of an upstream's verbs from side_effect to timeout."`
+	Upstreams   map[string]Upstream        `yaml:"upstreams"`
+	Profiles    map[string]Profile         `yaml:"profiles"`
+	Engines     map[string]Engine          `yaml:"engines"`
+	GatewayOnly bool                       `yaml:"gateway_only" doc:"Makes every engine thin, and those that can't be unavailable."`
+	Approvals   Approvals                  `yaml:"approvals"`
+	Audit       Audit                      `yaml:"audit"`
 
 	// Place is where in the file the workspace is.
 	Place Place `yaml:"-"`

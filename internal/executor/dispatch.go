@@ -143,6 +143,9 @@ func dispatch(ctx context.Context, call *Judged, execution string, claimDeadline
 	result, err := call.Verb.Handler(ctx, &verb.Call{
 		Caller: call.View.Caller, Execution: execution, Args: call.Args, Write: call.Verb.SideEffect == verb.Write, Progress: call.Progress,
 	})
+	if err == nil {
+		err = call.Verb.CheckAnswer(result)
+	}
 	if err != nil {
 		return failure(call, err)
 	}

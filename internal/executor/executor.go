@@ -43,6 +43,8 @@ type Executor struct {
 	Telemetry *audit.Telemetry
 	People    Directory
 	Holder    Holder
+	// Spend counts a call of an attempt's binding, or refuses it.
+	Spend func(ctx context.Context, view *View) error
 	// Settle returns the view to use for a name whose upstream may still be
 	// connecting for the first time.
 	Settle func(ctx context.Context, view *View, name string) (*View, error)
@@ -93,6 +95,9 @@ func (e *Executor) Call(ctx context.Context, view *View, request Request) (*verb
 	defer e.Telemetry.Observe(ctx, r.row)
 
 	call, stage, err := e.admit(ctx, view, r)
+	if err == nil && view.Record.Attempt != "" {
+		stage, err = stageAuthority, e.Spend(ctx, view)
+	}
 	if err == nil {
 		var receipt Receipt
 		if receipt, stage, err = e.carryOut(ctx, call, r); err == nil {
@@ -112,7 +117,7 @@ func begin(view *View, request Request) *run {
 	now := model.Now()
 	return &run{Request: request, started: time.Now(), row: &model.Execution{
 		ID: model.NewExecutionID(now), Kind: model.CallExecution, At: now, Via: request.Via,
-		Workspace: view.Workspace, Person: view.Person, Thread: view.Thread, Binding: view.Binding, Parent: view.Turn,
+		Workspace: view.Workspace, Person: view.Person, Thread: view.Thread, Binding: view.Binding, Parent: view.Within,
 	}}
 }
 

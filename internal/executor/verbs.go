@@ -12,8 +12,6 @@ import (
 
 const callTool = "call_tool"
 
-type viewKey struct{}
-
 // Verbs are the executor's own.
 func Verbs() []*verb.Spec {
 	return []*verb.Spec{
@@ -70,7 +68,7 @@ type capabilitiesOutput struct {
 }
 
 func capabilities(ctx context.Context, _ *verb.Call, _ struct{}) (capabilitiesOutput, error) {
-	view := ctx.Value(viewKey{}).(*View)
+	view := ViewOf(ctx)
 	output := capabilitiesOutput{
 		Workspace: view.Workspace, Thread: view.Thread, Person: view.Person, Role: view.Role,
 		Profile: view.Record.Profile, ExpiresAt: view.Record.ExpiresAt,

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/gatehouse/gatehouse/internal/access"
@@ -15,6 +16,11 @@ type View struct {
 	Catalog *catalog.Catalog
 	Limits  config.Limits
 }
+
+type viewKey struct{}
+
+// ViewOf returns the caller's view, from the context of a verb's handler.
+func ViewOf(ctx context.Context) *View { return ctx.Value(viewKey{}).(*View) }
 
 // Verbs returns those that the binding is shown.
 func (v *View) Verbs() []*catalog.Verb {

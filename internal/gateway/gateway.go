@@ -19,9 +19,12 @@ import (
 	"github.com/gatehouse/gatehouse/internal/audit"
 	"github.com/gatehouse/gatehouse/internal/backends/web"
 	"github.com/gatehouse/gatehouse/internal/config"
+	"github.com/gatehouse/gatehouse/internal/datadir"
 	"github.com/gatehouse/gatehouse/internal/egress"
 	"github.com/gatehouse/gatehouse/internal/executor"
 	"github.com/gatehouse/gatehouse/internal/notify"
+	"github.com/gatehouse/gatehouse/internal/sessions"
+	"github.com/gatehouse/gatehouse/internal/sessions/host"
 	"github.com/gatehouse/gatehouse/internal/threads"
 	"github.com/gatehouse/gatehouse/internal/upstreams"
 	"github.com/gatehouse/gatehouse/internal/verb"
@@ -40,7 +43,9 @@ type Options struct {
 	Serving bool
 	// ListenURL is where this process listens. A worker has none.
 	ListenURL string
-	Version   string
+	// HostDir is the data directory of a process that runs sessions, as a worker does.
+	HostDir datadir.Dir
+	Version string
 	// Tracer is nil when spans go nowhere.
 	Tracer trace.Tracer
 }
@@ -55,7 +60,10 @@ type Gateway struct {
 	Executor  *executor.Executor
 	Threads   *threads.Threads
 	Approvals *approvals.Approvals
-	Metrics   *prometheus.Registry
+	Sessions  *sessions.Sessions
+	// Host is nil without HostDir.
+	Host    *host.Host
+	Metrics *prometheus.Registry
 
 	upstreams *upstreams.Pool
 	notifying notify.Lanes
@@ -90,7 +98,10 @@ func Open(ctx context.Context, options Options) (*Gateway, error) {
 	g.upstreams = upstreams.NewPool(options.Store, upstreams.Options{Version: options.Version, Eager: options.Serving})
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	g.stop = stop
-	if err := g.start(ctx); err != nil {
+	if err = g.start(ctx); err == nil {
+		err = g.offer(ctx)
+	}
+	if err != nil {
 		g.Close()
 		return nil, err
 	}
@@ -99,17 +110,43 @@ func Open(ctx context.Context, options Options) (*Gateway, error) {
 	return g, nil
 }
 
+// offer tells other processes where this one listens, and starts its host.
+func (g *Gateway) offer(ctx context.Context) (err error) {
+	if g.ListenURL != "" && g.Store.Shared() {
+		if err := g.Store.OfferListener(ctx, g.ListenURL); err != nil {
+			return err
+		}
+	}
+	if g.HostDir == "" {
+		return nil
+	}
+	settings := func() *config.Settings { return g.state.Load().settings }
+	if g.Host, err = host.Open(host.Options{Sessions: g.Sessions, Dir: g.HostDir, ListenURL: g.ListenURL, Settings: settings}); err != nil {
+		return err
+	}
+	g.Sessions.Here = g.Host.Here
+	return g.Host.Start(ctx)
+}
+
 func assemble(options Options) *Gateway {
 	store := options.Store
 	g := &Gateway{Options: options, Log: audit.NewLog(store), Threads: threads.New(store), Metrics: prometheus.NewRegistry()}
 	g.Bindings = access.NewBindings(store, g.Log)
 	g.Approvals = &approvals.Approvals{Store: store, Log: g.Log, Threads: g.Threads}
+	g.Sessions = &sessions.Sessions{
+		Store: store, Log: g.Log, Bindings: g.Bindings, Threads: g.Threads, Approvals: g.Approvals,
+		Now: func(ctx context.Context) (access.Moment, error) {
+			now, err := g.Now(ctx)
+			return now.Moment, err
+		},
+	}
 	g.Executor = &executor.Executor{
 		Store: store, Log: g.Log, Telemetry: audit.NewTelemetry(g.Metrics, options.Tracer),
-		People: store, Holder: g.Approvals, Settle: g.settleFor,
+		People: store, Holder: g.Approvals, Settle: g.settleFor, Spend: g.Sessions.Spend,
 	}
 	g.Approvals.Kinds = map[string]approvals.Kind{
-		approvals.CallKind: approvals.HeldCalls{Executor: g.Executor, View: g.viewOf},
+		approvals.CallKind:      approvals.HeldCalls{Executor: g.Executor, View: g.viewOf},
+		sessions.PermissionKind: sessions.Permissions{Sessions: g.Sessions},
 	}
 	return g
 }
@@ -120,12 +157,16 @@ func (g *Gateway) builtins(settings *config.Settings, guard *egress.Guard) []*ve
 		executor.Verbs(),
 		g.Approvals.Verbs(settings.Limits),
 		g.Threads.Verbs(),
+		g.Sessions.Verbs(settings.Limits),
 		web.Verbs(guard, settings.Limits.ResultBytes),
 	)
 }
 
-// Close stops the upstreams and the background work.
+// Close stops the host, the upstreams and the background work.
 func (g *Gateway) Close() {
+	if g.Host != nil {
+		g.Host.Stop()
+	}
 	g.stop()
 	g.running.Wait()
 	g.upstreams.Close()

@@ -104,7 +104,7 @@ func TestTheGatesRefuseInTheirOrder(t *testing.T) {
 		mend  func()
 	}{
 		{verb.InvalidArguments, "schema", func() { arguments = `{"to":"a@example.com"}` }},
-		{verb.TurnRequired, "turn", func() { authority.Turn = "exe_turn" }},
+		{verb.TurnRequired, "turn", func() { authority.Turn, authority.Within = "exe_turn", "exe_turn" }},
 		{verb.RoleDenied, "authority", func() { authority.Role = verb.Admin }},
 		{verb.RecipientDenied, "targets", func() { settings.Recipients = append(settings.Recipients, "email:*") }},
 		{"", "", func() {}},

@@ -55,6 +55,9 @@ func (g *Gateway) Now(ctx context.Context) (Moment, error) {
 // PublicURL is that of the settings last in force. It needs no database.
 func (g *Gateway) PublicURL() string { return g.state.Load().settings.PublicURL }
 
+// Limits are likewise.
+func (g *Gateway) Limits() config.Limits { return g.state.Load().settings.Limits }
+
 func (s *state) covers(versions model.Versions) bool {
 	return s.revision >= versions.Settings && s.catalogVersion >= versions.Catalog
 }

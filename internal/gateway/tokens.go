@@ -54,8 +54,8 @@ func DescribeToken(record *model.Binding) api.Token {
 	return token
 }
 
-// Revoke ends a token and its descendants, and with them the approvals that
-// they asked for and that haven't started.
+// Revoke ends a token and its descendants, and with them their sessions, and the
+// approvals that they asked for and that haven't started.
 func (g *Gateway) Revoke(ctx context.Context, by audit.Actor, id string) (record *model.Binding, err error) {
 	err = g.Store.InTx(ctx, func(ctx context.Context) error {
 		if record, err = g.Bindings.Revoke(ctx, by, id); err != nil {
@@ -70,7 +70,10 @@ func (g *Gateway) Revoke(ctx context.Context, by audit.Actor, id string) (record
 				return err
 			}
 		}
-		return g.Approvals.Withdraw(ctx, id, "the token that asked for it was revoked")
+		if err := g.Sessions.Revoked(ctx, by.Workspace, id); err != nil {
+			return err
+		}
+		return g.Approvals.Withdraw(ctx, id, "the token that asked for it was revoked", nil)
 	})
 	return record, err
 }

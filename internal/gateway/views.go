@@ -30,6 +30,15 @@ func (g *Gateway) Direct(ctx context.Context, person *access.Authority, profile 
 	return now.view(g.Bindings.Direct(ctx, now.Moment, person, profile))
 }
 
+// Own returns the view of an admin's own work with sessions.
+func (g *Gateway) Own(ctx context.Context, person *access.Authority) (*executor.View, error) {
+	now, err := g.Now(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return now.view(g.Bindings.Own(ctx, now.Moment, person))
+}
+
 // viewOf returns a binding's view, whether or not its token still works.
 func (g *Gateway) viewOf(ctx context.Context, workspace, binding string) (*executor.View, error) {
 	now, err := g.Now(ctx)
@@ -88,7 +97,7 @@ func (g *Gateway) fresh(ctx context.Context, view *executor.View) (*executor.Vie
 	if err != nil || now.state.catalogs[view.Workspace] == view.Catalog && now.Versions.Authority == view.Version {
 		return view, err
 	}
-	if view, err = g.viewOf(ctx, view.Workspace, view.Binding); err == nil && view.Record.RevokedAt != nil {
+	if view, err = g.viewOf(ctx, view.Workspace, view.Binding); err == nil && view.Revoked {
 		return nil, verb.Errorf(verb.AuthorityLost, "the token was revoked")
 	}
 	return view, err

@@ -20,6 +20,10 @@ func New(store *model.Store) *Threads { return &Threads{store: store} }
 const (
 	KindMessage  = "message"
 	KindApproval = "approval"
+	// A session's thread has each work's input, what its engine said, and its result.
+	KindInput  = "input"
+	KindOutput = "output"
+	KindResult = "result"
 )
 
 // Gateway is the author of what Gatehouse itself posts. No person has this name.
@@ -30,14 +34,15 @@ type Body struct {
 	Text       string `json:"text"`
 	ApprovalID string `json:"approval_id,omitempty"`
 	Verb       string `json:"verb,omitempty"`
-	State      string `json:"state,omitempty" jsonschema:"The approval's state when this was posted."`
+	State      string `json:"state,omitempty" jsonschema:"The approval's state when this was posted, or the work's outcome."`
+	Work       string `json:"work,omitempty"`
 }
 
 // Record is one entry of a thread.
 type Record struct {
 	Seq    int64     `json:"seq"`
 	At     time.Time `json:"at"`
-	Kind   string    `json:"kind" jsonschema:"message or approval."`
+	Kind   string    `json:"kind" jsonschema:"message or approval; in a session also input, output or result."`
 	Author string    `json:"author"`
 	Body
 }

@@ -7,7 +7,9 @@ type Caller struct {
 	Thread    string
 	Binding   string
 	Role      Role
-	// Turn is the execution of the turn that the call belongs to, if any.
+	// Within is the execution that the call hangs under: a session's work, if any.
+	Within string
+	// Turn is the execution of the conversation's turn that the call belongs to, if any.
 	Turn string
 }
 

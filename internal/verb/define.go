@@ -24,6 +24,24 @@ type Constrained interface {
 	Constrain(properties map[string]*jsonschema.Schema)
 }
 
+// OneOf limits a property to some words.
+func OneOf[Word ~string](property *jsonschema.Schema, words ...Word) {
+	for _, word := range words {
+		property.Enum = append(property.Enum, string(word))
+	}
+}
+
+// Waiting is embedded in the input of a verb that waits.
+type Waiting struct {
+	TimeoutMS *int64 `json:"timeout_ms,omitempty" jsonschema:"How long to wait: 20000 by default and 55000 at most, unless the operator has set other limits."`
+}
+
+// Constrain implements Constrained.
+func (Waiting) Constrain(properties map[string]*jsonschema.Schema) {
+	timeout := properties["timeout_ms"]
+	timeout.Type, timeout.Types, timeout.Minimum = "integer", nil, new(0.0)
+}
+
 // Define completes spec as a built-in verb: its schemas are derived from In
 // and Out, and handle sees only those. A field's `jsonschema` tag is its
 // description; `omitempty` makes it optional. A json.RawMessage is any value.

@@ -107,10 +107,13 @@ func (r *Relay) relayBatch(ctx context.Context) (more bool, err error) {
 }
 
 func (r *Relay) signal(ctx context.Context, target model.Wakeup, summary string) error {
-	if target.Kind != model.ApprovalWakeup {
-		return fmt.Errorf("a wake-up of the kind %q needs a newer Gatehouse", target.Kind)
+	switch target.Kind {
+	case model.ApprovalWakeup:
+		return r.start(ctx, string(target.Kind), target.Record, summary, workflows.Approval, target.Record)
+	case model.SessionWakeup:
+		return r.start(ctx, string(target.Kind), target.Record, sessionSummary, workflows.Session, target.Record)
 	}
-	return r.start(ctx, string(target.Kind), target.Record, summary, workflows.Approval, target.Record)
+	return fmt.Errorf("a wake-up of the kind %q needs a newer Gatehouse", target.Kind)
 }
 
 // start wakes the workflow kind/name, starting it if it isn't running.

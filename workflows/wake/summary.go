@@ -7,7 +7,10 @@ import (
 	"github.com/gatehouse/gatehouse/model"
 )
 
-const housekeepingSummary = "Waits for its next round of settling lapsed claims and clearing out old records"
+const (
+	housekeepingSummary = "Waits for its next round of settling lapsed claims and clearing out old records"
+	sessionSummary      = "Waits for work, and runs each in turn on the session's host, until the session is closed"
+)
 
 // summaries says, by record, what the workflows of a batch wait for. It takes one
 // query by primary key. Temporal keeps a summary only from the wake-up that

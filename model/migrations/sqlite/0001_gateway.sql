@@ -70,14 +70,16 @@ CREATE TABLE bindings (
     ceiling          TEXT NOT NULL,
     label            TEXT NOT NULL,
     parent           TEXT NOT NULL,
+    ancestors        TEXT,
     attempt          TEXT NOT NULL,
+    execution        TEXT NOT NULL,
     epoch            INTEGER NOT NULL,
     renewal_seconds  INTEGER NOT NULL,
     created_at       DATETIME NOT NULL,
     expires_at       DATETIME,
     revoked_at       DATETIME
 );
-CREATE INDEX bindings_by_workspace ON bindings (workspace, created_at);
+CREATE INDEX bindings_by_workspace ON bindings (workspace, created_at) WHERE attempt = '';
 CREATE INDEX bindings_by_parent ON bindings (parent) WHERE parent <> '';
 CREATE UNIQUE INDEX bindings_direct ON bindings (workspace, person, profile) WHERE kind = 'direct';
 
@@ -172,6 +174,7 @@ CREATE TABLE approvals (
     decided_at     DATETIME,
     decided_via    TEXT NOT NULL,
     resolved_by    TEXT NOT NULL,
+    told           TEXT NOT NULL,
     claim_process  TEXT NOT NULL,
     claim_deadline DATETIME,
     ended_at       DATETIME
@@ -179,6 +182,7 @@ CREATE TABLE approvals (
 CREATE INDEX approvals_by_state ON approvals (state, workspace, created_at);
 CREATE INDEX approvals_by_workspace ON approvals (workspace, created_at);
 CREATE INDEX approvals_by_binding ON approvals (binding, state);
+CREATE INDEX approvals_by_thread ON approvals (thread, state);
 CREATE INDEX approvals_by_fingerprint ON approvals (fingerprint);
 
 CREATE TABLE notifications (
@@ -224,4 +228,119 @@ CREATE TABLE forwarded_calls (
     progress BLOB,
     reply    BLOB,
     deadline DATETIME NOT NULL
+);
+
+-- What a process offers the others. A row counts only while its process is alive.
+CREATE TABLE listeners (
+    process TEXT PRIMARY KEY,
+    url     TEXT NOT NULL
+);
+
+CREATE TABLE hosts (
+    process TEXT PRIMARY KEY,
+    id      TEXT NOT NULL,
+    name    TEXT NOT NULL,
+    engines TEXT NOT NULL
+);
+
+CREATE TABLE sessions (
+    id              TEXT PRIMARY KEY,
+    workspace       TEXT NOT NULL,
+    engine          TEXT NOT NULL,
+    profile         TEXT NOT NULL,
+    title           TEXT NOT NULL,
+    presentation    TEXT NOT NULL,
+    binding         TEXT NOT NULL REFERENCES bindings (id),
+    thread          TEXT NOT NULL UNIQUE REFERENCES threads (id),
+    person          TEXT NOT NULL,
+    parent          TEXT NOT NULL,
+    depth           INTEGER NOT NULL,
+    execution       TEXT NOT NULL,
+    workdir         TEXT NOT NULL,
+    budgets         TEXT NOT NULL,
+    worktree        TEXT,
+    state           TEXT NOT NULL,
+    last_seq        INTEGER NOT NULL,
+    host            TEXT NOT NULL,
+    host_name       TEXT NOT NULL,
+    conversation    TEXT NOT NULL,
+    attempt         TEXT NOT NULL,
+    attempt_binding TEXT NOT NULL,
+    attempt_process TEXT NOT NULL,
+    hook_hash       BLOB UNIQUE,
+    wants_window    BOOLEAN NOT NULL,
+    problem         TEXT NOT NULL,
+    released        BOOLEAN NOT NULL,
+    created_at      DATETIME NOT NULL,
+    closed_at       DATETIME
+);
+CREATE INDEX sessions_by_workspace ON sessions (workspace, created_at);
+CREATE INDEX sessions_by_state ON sessions (workspace, state);
+CREATE INDEX sessions_by_execution ON sessions (execution);
+
+-- A session's opener, and the openers of the sessions above it.
+CREATE TABLE session_openers (
+    thread  TEXT NOT NULL,
+    person  TEXT NOT NULL,
+    session TEXT NOT NULL REFERENCES sessions (id),
+    PRIMARY KEY (thread, person, session)
+);
+CREATE INDEX session_openers_by_session ON session_openers (session);
+
+CREATE TABLE session_screens (
+    session TEXT PRIMARY KEY REFERENCES sessions (id),
+    at      DATETIME NOT NULL,
+    text    BLOB NOT NULL
+);
+
+CREATE TABLE works (
+    id         TEXT PRIMARY KEY,
+    workspace  TEXT NOT NULL,
+    session    TEXT NOT NULL REFERENCES sessions (id),
+    thread     TEXT NOT NULL,
+    seq        INTEGER NOT NULL,
+    person     TEXT NOT NULL,
+    ancestors  TEXT NOT NULL,
+    sent_by    TEXT NOT NULL,
+    typed      BOOLEAN NOT NULL,
+    state      TEXT NOT NULL,
+    outcome    TEXT NOT NULL,
+    reason     TEXT NOT NULL,
+    binding    TEXT NOT NULL,
+    execution  TEXT NOT NULL,
+    turn       TEXT NOT NULL,
+    tool_calls INTEGER NOT NULL,
+    tokens     INTEGER NOT NULL,
+    cost_usd   REAL NOT NULL,
+    changes    TEXT,
+    created_at DATETIME NOT NULL,
+    started_at DATETIME,
+    active_at  DATETIME,
+    ended_at   DATETIME,
+    UNIQUE (session, seq)
+);
+CREATE INDEX works_open ON works (session, seq) WHERE ended_at IS NULL;
+CREATE INDEX works_by_sender ON works (sent_by);
+
+-- Apart from works, whose rows change with each call.
+CREATE TABLE work_texts (
+    work          TEXT PRIMARY KEY REFERENCES works (id),
+    input         BLOB,
+    output_schema BLOB,
+    news          BLOB,
+    answer        BLOB,
+    value         BLOB
+);
+
+-- Rows live only as long as their attempt.
+CREATE TABLE tool_uses (
+    attempt    TEXT NOT NULL,
+    key        TEXT NOT NULL,
+    subject    TEXT NOT NULL,
+    execution  TEXT NOT NULL,
+    refusal    TEXT NOT NULL,
+    request    TEXT NOT NULL,
+    approval   TEXT NOT NULL,
+    ended_by   TEXT NOT NULL,
+    PRIMARY KEY (attempt, key)
 );

@@ -1,0 +1,19 @@
+// Package drivers is the one list of drivers, and of the engines that need no settings.
+package drivers
+
+import (
+	"github.com/gatehouse/gatehouse/internal/harness"
+	"github.com/gatehouse/gatehouse/internal/harness/command"
+)
+
+// Command is the driver whose engines are full unless the settings say otherwise.
+const Command = "command"
+
+// ByName has each driver under the name that the settings use.
+var ByName = map[string]harness.Driver{
+	Command: command.Driver{},
+}
+
+// Found are the engines that every workspace has, unless its settings take
+// the name. Each is ready where its program is on PATH.
+var Found = map[string]harness.Settings{}

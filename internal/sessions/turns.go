@@ -1,0 +1,177 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+
+	"github.com/gatehouse/gatehouse/internal/harness"
+	"github.com/gatehouse/gatehouse/internal/threads"
+	"github.com/gatehouse/gatehouse/model"
+)
+
+// heading starts the prompt of a work that is delivered to a window. It is how
+// its turn is told from one that a person typed.
+func heading(work string) string { return "[Gatehouse work " + work + "]" }
+
+var (
+	headingPattern = regexp.MustCompile(`\[Gatehouse work (wrk_[a-z0-9]{16})\]`)
+	// A harness's ids are stored, and one goes on its command line.
+	plausibleID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.:-]{0,127}$`)
+)
+
+// turn is the id of the event's turn, or stands in for one that has none.
+func (h *hook) turn() string {
+	if plausibleID.MatchString(h.Turn) {
+		return h.Turn
+	}
+	return h.Digest
+}
+
+// turnBegins starts the work that a window's prompt is: one that was delivered,
+// or a new one that a person typed. It returns why the prompt must be dropped, if so.
+func (h *hook) turnBegins(ctx context.Context) (denial string, err error) {
+	delivered, err := h.deliveredWork(ctx)
+	if err != nil {
+		return "", err
+	}
+	switch current := h.work; {
+	case current != nil && current.State == model.WorkStopping:
+		return "Gatehouse is stopping this window's work.", nil
+	case current != nil && current.Turn == h.turn() && delivered == nil:
+		return "", h.foldIn(ctx)
+	case delivered != nil && delivered.Turn == h.turn() && delivered.State == model.WorkRunning:
+		return "", nil
+	case delivered != nil && delivered.State != model.WorkQueued:
+		return "Gatehouse dropped a work that has already run, or was cancelled.", nil
+	case current != nil && current.Turn == h.turn():
+		return "Gatehouse will deliver this work again when the turn has ended.", nil
+	}
+	if repeat, err := orNil(h.Store.WorkOfTurn(ctx, h.session.ID, h.turn())); err != nil || repeat != nil && delivered == nil {
+		return "", err
+	}
+	if h.work != nil {
+		if err := h.end(ctx, h.session, h.work, Ending{Outcome: model.WorkUncertain, Reason: "the window went on to another turn, and never said how this one ended"}); err != nil {
+			return "", err
+		}
+	}
+	if denial, err = h.takeUp(ctx, delivered, h.Text); err != nil {
+		return "", err
+	}
+	return denial, h.Store.SaveSession(ctx, h.session)
+}
+
+// deliveredWork returns this session's work that the prompt names, if any.
+func (h *hook) deliveredWork(ctx context.Context) (*model.Work, error) {
+	named := headingPattern.FindStringSubmatch(h.Text)
+	if named == nil {
+		return nil, nil
+	}
+	work, err := orNil(h.Store.WorkByID(ctx, named[1]))
+	if work == nil || work.Session != h.session.ID {
+		return nil, err
+	}
+	return work, nil
+}
+
+// foldIn journals what a person typed during a turn, which the harness makes a part of it.
+func (h *hook) foldIn(ctx context.Context) error {
+	seen := model.ToolUse{Attempt: h.session.Attempt, Key: harness.Digest("typed", h.turn(), h.Text), EndedBy: "typing"}
+	repeat, err := h.findUse(ctx, seen, false)
+	if repeat != nil || err != nil {
+		return err
+	}
+	if text, err := h.Store.WorkText(ctx, h.work.ID); err != nil || string(text.Input) == h.Text {
+		return err
+	}
+	if err := h.Store.SaveToolUse(ctx, &seen); err != nil {
+		return err
+	}
+	return h.post(ctx, h.work, threads.KindInput, h.session.Person, threads.Body{Text: h.Text})
+}
+
+// takeUp starts a delivered work, or else a new one of typed, as the event's
+// turn. The window's token stands for the work's binding until that ends.
+func (h *hook) takeUp(ctx context.Context, work *model.Work, typed string) (denial string, err error) {
+	if work == nil {
+		if h.session.State != model.SessionOpen {
+			return "This session is closing, and takes no more work.", nil
+		}
+		if work, err = h.addTyped(ctx, typed); err != nil {
+			return "", err
+		}
+	} else if next, err := h.Store.NextWork(ctx, h.session.ID); err != nil || next.ID != work.ID {
+		return "Gatehouse will deliver this work again when its turn comes.", err
+	}
+	_, binding, refusal, err := h.prepare(ctx, h.now, h.session, work)
+	if err != nil {
+		return "", err
+	} else if refusal != nil {
+		return refusal.Message, h.end(ctx, h.session, work, Ending{Outcome: model.WorkFailed, Reason: refusal.Message})
+	}
+	text, err := h.Store.WorkText(ctx, work.ID)
+	if err != nil {
+		return "", err
+	}
+	if binding.TokenHash, err = h.Store.TakeToken(ctx, h.session.Workspace, h.session.AttemptBinding); err != nil {
+		return "", err
+	}
+	if plausibleID.MatchString(h.Conversation) {
+		h.session.Conversation = h.Conversation
+	}
+	work.Turn, h.work = h.turn(), work
+	return "", h.start(ctx, h.session, work, binding, text)
+}
+
+func (h *hook) addTyped(ctx context.Context, input string) (*model.Work, error) {
+	own, err := h.Store.Binding(ctx, h.session.Workspace, h.session.Binding)
+	if err != nil {
+		return nil, err
+	}
+	work := &model.Work{Person: h.session.Person, Ancestors: own.Ancestors, SentBy: h.session.Execution, Typed: true}
+	return work, h.add(ctx, h.session, work, &model.WorkText{Input: []byte(input)})
+}
+
+// turnEnded gives a window's work the agent's own last message as its answer.
+func (h *hook) turnEnded(ctx context.Context) error {
+	if h.work == nil && h.Text != "" {
+		if repeat, err := orNil(h.Store.WorkOfTurn(ctx, h.session.ID, h.turn())); err != nil || repeat != nil {
+			return err
+		}
+		if _, err := h.takeUp(ctx, nil, "(The harness began this turn by itself, as it does for what was typed during the one before.)"); err != nil {
+			return err
+		}
+	}
+	work := h.work
+	if work == nil || work.State != model.WorkRunning || h.Turn != "" && work.Turn != h.turn() {
+		return nil
+	}
+	ending := Ending{Outcome: model.WorkSucceeded, Answer: h.Text}
+	switch limit := h.now.Settings.Limits.ResultBytes; {
+	case h.Interrupted:
+		ending.Outcome, ending.Reason = model.WorkCancelled, "a person interrupted it in the window"
+	case h.Failed:
+		ending = Ending{Outcome: model.WorkFailed, Reason: cmp.Or(h.Text, "the harness failed")}
+	case int64(len(h.Text)) > limit:
+		ending = Ending{Outcome: model.WorkFailed, Reason: harness.AnswerTooLong(limit).Error()}
+	}
+	if err := h.checkAnswer(ctx, work.ID, &ending); err != nil {
+		return err
+	}
+	if err := h.finish(ctx, work, ending); err != nil {
+		return err
+	}
+	return h.Store.SaveSession(ctx, h.session)
+}
+
+// finish ends a work, or leaves that to its host if there is a worktree to look at.
+func (h *hook) finish(ctx context.Context, work *model.Work, ending Ending) error {
+	if h.session.Worktree == nil {
+		return h.end(ctx, h.session, work, ending)
+	}
+	if err := h.answer(ctx, h.session, work, ending); err != nil {
+		return err
+	}
+	work.State = model.WorkFinishing
+	return h.Store.SaveWork(ctx, work)
+}

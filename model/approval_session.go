@@ -1,0 +1,25 @@
+package model
+
+import "context"
+
+// PendingApprovalsOf returns the id and binding of each approval that one of
+// these bindings waits for a person to decide, oldest first.
+func (s *Store) PendingApprovalsOf(ctx context.Context, bindings []string) ([]Approval, error) {
+	if len(bindings) == 0 {
+		return nil, nil
+	}
+	return all[Approval](s.read(ctx).Select("id", "binding").Where("binding IN ? AND state = ?", bindings, ApprovalPending).Order("created_at"))
+}
+
+// UntoldApprovals returns, oldest first, a caller's approvals of one kind that
+// have come to an outcome which it hasn't been told of.
+func (s *Store) UntoldApprovals(ctx context.Context, thread, person, kind string, limit int) ([]Approval, error) {
+	return all[Approval](s.read(ctx).Omit("proposal", "receipt").
+		Where("thread = ? AND person = ? AND kind = ? AND state NOT IN ? AND told <> state", thread, person, kind, []ApprovalState{ApprovalPending, ApprovalApproved}).
+		Order("created_at").Limit(limit))
+}
+
+// MarkTold notes that an approval's asker knows of the state that it has here.
+func (s *Store) MarkTold(ctx context.Context, approval *Approval) error {
+	return s.write(ctx).Model(&Approval{}).Where("id = ?", approval.ID).Update("told", approval.State).Error
+}
