@@ -37,5 +37,5 @@ func (o OutputSchema) Check(value json.RawMessage) error {
 	if err != nil {
 		return err
 	}
-	return validate(o.compiled, decoded)
+	return fit(o.compiled, decoded)
 }

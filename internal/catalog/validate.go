@@ -26,10 +26,10 @@ func (s *Schema) Validate(args verb.Args) error {
 	if err := checkCase(args.Values(), []*jsonschema.Schema{s.input}, s.gated, nil); err != nil {
 		return err
 	}
-	return validate(s.input, args.Values())
+	return fit(s.input, args.Values())
 }
 
-func validate(schema *jsonschema.Schema, value any) (err error) {
+func fit(schema *jsonschema.Schema, value any) (err error) {
 	defer func() {
 		switch stopped := recover(); stopped.(type) {
 		case nil:

@@ -33,7 +33,7 @@ func TestNoSettingsGiveTheDefaults(t *testing.T) {
 	require.NoError(t, err)
 	for _, settings := range []*Settings{absent, mustLoad(t, ""), mustLoad(t, "# nothing\n---\n"), mustLoad(t, "people:\nlimits:\n")} {
 		require.Equal(t, "127.0.0.1:0", settings.Listen)
-		require.Equal(t, Limits{200, 1000, 256, 64, 8 << 20, Duration(20 * time.Second), Duration(55 * time.Second)}, settings.Limits)
+		require.Equal(t, Limits{200, 1000, 256, 64, 8 << 20, Duration(20 * time.Second), Duration(55 * time.Second), 2000, 4, 1000, Duration(5 * time.Minute)}, settings.Limits)
 		workspace := settings.Workspaces[DefaultWorkspace]
 		require.Equal(t, Person{Role: verb.Admin, Operator: true}, workspace.People[Owner])
 		require.Equal(t, Policy{Approvers: []string{"@admin"}, TTL: Duration(day)}, workspace.Approvals.Policies[DefaultPolicy])

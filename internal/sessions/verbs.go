@@ -3,7 +3,6 @@ package sessions
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"time"
 
 	"github.com/gatehouse/gatehouse/internal/api"
@@ -27,7 +26,7 @@ func (s *Sessions) Verbs(limits config.Limits) []*verb.Spec {
 		}
 		return verb.Encode(session)
 	})
-	get.Output = fmt.Appendf(nil, `{"type":"object","anyOf":[%s,%s]}`, verb.SchemaOf[api.Session](), verb.SchemaOf[api.Work]())
+	get.Output = verb.SchemaOfEither[api.Session, api.Work]()
 
 	return []*verb.Spec{
 		define(verb.Spec{

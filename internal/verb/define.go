@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -78,7 +79,24 @@ func Decode[In any](args Args) (In, error) {
 func SchemaOf[T any]() json.RawMessage { return SchemaOfType(reflect.TypeFor[T]()) }
 
 // SchemaOfType is SchemaOf for a type that is known only as a value.
-func SchemaOfType(t reflect.Type) json.RawMessage {
+func SchemaOfType(t reflect.Type) json.RawMessage { return encodeSchema(derive(t)) }
+
+// SchemaOfEither is one closed schema for an object that is an A or a B.
+func SchemaOfEither[A, B any]() json.RawMessage {
+	either, other := derive(reflect.TypeFor[A]()), derive(reflect.TypeFor[B]())
+	either.Required = slices.DeleteFunc(either.Required, func(name string) bool { return !slices.Contains(other.Required, name) })
+	for _, name := range other.PropertyOrder {
+		switch first, second := either.Properties[name], other.Properties[name]; {
+		case first == nil:
+			either.Properties[name], either.PropertyOrder = second, append(either.PropertyOrder, name)
+		case !reflect.DeepEqual(first, second):
+			either.Properties[name] = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{first, second}}
+		}
+	}
+	return encodeSchema(either)
+}
+
+func derive(t reflect.Type) *jsonschema.Schema {
 	schema, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {},
 		reflect.TypeFor[time.Time]():       {Type: "string", Format: "date-time"},
@@ -92,6 +110,10 @@ func SchemaOfType(t reflect.Type) json.RawMessage {
 	if constrained, ok := reflect.Zero(t).Interface().(Constrained); ok {
 		constrained.Constrain(schema.Properties)
 	}
+	return schema
+}
+
+func encodeSchema(schema *jsonschema.Schema) json.RawMessage {
 	encoded, err := Encode(schema)
 	if err != nil {
 		panic(fmt.Sprintf("verb: %v", err))
