@@ -22,15 +22,25 @@ const relayPatience = 9 * time.Second
 
 func (o *options) mcpCommand() *cobra.Command {
 	finder := &gatewayFinder{options: o}
+	var readyFile string
+	listed := func() {
+		if readyFile == "" {
+			return
+		}
+		if err := os.WriteFile(readyFile, nil, 0o600); err != nil {
+			say("gatehouse: %v", err)
+		}
+	}
 	command := action("mcp", "Be an MCP server on stdio that relays to the gateway", cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		if o.serverURL() != "" && finder.connection == "" && finder.credentials == "" && os.Getenv(tokenVariable) == "" {
 			return usagef("--url needs an agent's token in %s", tokenVariable)
 		}
-		return (&relay.Relay{Find: finder.find, Patience: relayPatience}).Run(ctx, os.Stdin, os.Stdout)
+		return (&relay.Relay{Find: finder.find, Patience: relayPatience, Listed: listed}).Run(ctx, os.Stdin, os.Stdout)
 	})
 	command.Long = "Relays MCP between stdio and the gateway, and carries on when the gateway restarts or changes its port.\n" +
 		"Its token is that of --credentials or --connection, else " + tokenVariable + ", else that of `connect generic`, which it makes if there is none."
 	command.Flags().StringVar(&finder.connection, "connection", "", "use the token that connect stored under this `name`")
+	command.Flags().StringVar(&readyFile, "ready-file", "", "make this empty `file` once the client has been given the tools")
 	credentialsFlag(command, &finder.credentials)
 	return command
 }

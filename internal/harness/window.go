@@ -48,6 +48,8 @@ type Offer struct {
 	After string
 	// Prompt is as for a Turn. Its first line names the work, and must reach TurnBegins's Text.
 	Prompt func(remembers bool) string
+	// Refuse fails a work that can't be delivered, and leaves the window open.
+	Refuse func(ctx context.Context, reason string) error
 }
 
 // Terminal is a window's own tmux server. Whatever runs in it ends with the

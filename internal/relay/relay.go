@@ -27,6 +27,8 @@ type Relay struct {
 	Find func(ctx context.Context) (*client.Client, error)
 	// Patience is how long a message waits for a gateway that is away.
 	Patience time.Duration
+	// Listed, if set, is called each time the client has been given the tools.
+	Listed func()
 
 	session string
 	out     io.Writer

@@ -25,6 +25,9 @@ func (r *Relay) ask(ctx context.Context, m message) {
 				r.mu.Unlock()
 			}
 			r.write(data)
+			if m.method == mcp.MethodToolsList && r.Listed != nil && gjson.GetBytes(data, "result").Exists() {
+				r.Listed()
+			}
 		})
 		if failure == nil || ctx.Err() != nil {
 			return

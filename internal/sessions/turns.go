@@ -6,7 +6,6 @@ import (
 	"regexp"
 
 	"github.com/gatehouse/gatehouse/internal/harness"
-	"github.com/gatehouse/gatehouse/internal/threads"
 	"github.com/gatehouse/gatehouse/model"
 )
 
@@ -38,17 +37,18 @@ func (h *hook) turnBegins(ctx context.Context) (denial string, err error) {
 	switch current := h.work; {
 	case current != nil && current.State == model.WorkStopping:
 		return "Gatehouse is stopping this window's work.", nil
-	case current != nil && current.Turn == h.turn() && delivered == nil:
-		return "", h.foldIn(ctx)
 	case delivered != nil && delivered.Turn == h.turn() && delivered.State == model.WorkRunning:
 		return "", nil
 	case delivered != nil && delivered.State != model.WorkQueued:
 		return "Gatehouse dropped a work that has already run, or was cancelled.", nil
-	case current != nil && current.Turn == h.turn():
-		return "Gatehouse will deliver this work again when the turn has ended.", nil
 	}
-	if repeat, err := orNil(h.Store.WorkOfTurn(ctx, h.session.ID, h.turn())); err != nil || repeat != nil && delivered == nil {
+	switch earlier, err := orNil(h.Store.WorkOfTurn(ctx, h.session.ID, h.turn())); {
+	case err != nil:
 		return "", err
+	case earlier != nil && delivered != nil:
+		return "Gatehouse will deliver this work again when the turn has ended.", nil
+	case earlier != nil:
+		return "", h.foldIn(ctx, earlier)
 	}
 	if h.work != nil {
 		if err := h.end(ctx, h.session, h.work, Ending{Outcome: model.WorkUncertain, Reason: "the window went on to another turn, and never said how this one ended"}); err != nil {
@@ -72,22 +72,6 @@ func (h *hook) deliveredWork(ctx context.Context) (*model.Work, error) {
 		return nil, err
 	}
 	return work, nil
-}
-
-// foldIn journals what a person typed during a turn, which the harness makes a part of it.
-func (h *hook) foldIn(ctx context.Context) error {
-	seen := model.ToolUse{Attempt: h.session.Attempt, Key: harness.Digest("typed", h.turn(), h.Text), EndedBy: "typing"}
-	repeat, err := h.findUse(ctx, seen, false)
-	if repeat != nil || err != nil {
-		return err
-	}
-	if text, err := h.Store.WorkText(ctx, h.work.ID); err != nil || string(text.Input) == h.Text {
-		return err
-	}
-	if err := h.Store.SaveToolUse(ctx, &seen); err != nil {
-		return err
-	}
-	return h.post(ctx, h.work, threads.KindInput, h.session.Person, threads.Body{Text: h.Text})
 }
 
 // takeUp starts a delivered work, or else a new one of typed, as the event's
@@ -123,22 +107,10 @@ func (h *hook) takeUp(ctx context.Context, work *model.Work, typed string) (deni
 	return "", h.start(ctx, h.session, work, binding, text)
 }
 
-func (h *hook) addTyped(ctx context.Context, input string) (*model.Work, error) {
-	own, err := h.Store.Binding(ctx, h.session.Workspace, h.session.Binding)
-	if err != nil {
-		return nil, err
-	}
-	work := &model.Work{Person: h.session.Person, Ancestors: own.Ancestors, SentBy: h.session.Execution, Typed: true}
-	return work, h.add(ctx, h.session, work, &model.WorkText{Input: []byte(input)})
-}
-
 // turnEnded gives a window's work the agent's own last message as its answer.
 func (h *hook) turnEnded(ctx context.Context) error {
-	if h.work == nil && h.Text != "" {
-		if repeat, err := orNil(h.Store.WorkOfTurn(ctx, h.session.ID, h.turn())); err != nil || repeat != nil {
-			return err
-		}
-		if _, err := h.takeUp(ctx, nil, "(The harness began this turn by itself, as it does for what was typed during the one before.)"); err != nil {
+	if h.Text != "" {
+		if err := h.takeUpUnannounced(ctx); err != nil {
 			return err
 		}
 	}

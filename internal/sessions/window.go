@@ -99,6 +99,17 @@ func (s *Sessions) Offer(ctx context.Context, known *model.Session, work *model.
 	return text, err
 }
 
+// Refuse fails a work that its window can't be given, unless it has begun or ended since.
+func (s *Sessions) Refuse(ctx context.Context, known *model.Session, id, reason string) error {
+	return s.change(ctx, known, func(ctx context.Context, session *model.Session) error {
+		work, err := s.Store.WorkByID(ctx, id)
+		if err != nil || work.State != model.WorkQueued {
+			return err
+		}
+		return s.end(ctx, session, work, Ending{Outcome: model.WorkFailed, Reason: reason})
+	})
+}
+
 // WindowPrompt is Prompt for a window.
 func WindowPrompt(plan harness.Plan, recap string, text *model.WorkText) string {
 	return heading(text.Work) + "\n" + Prompt(plan, recap, text)

@@ -68,7 +68,8 @@ func (s Server) add(ctx context.Context, command *exec.Cmd, flags ...string) err
 			argv[i] = start + `\;`
 		}
 	}
-	_, err := s.run(ctx, slices.Concat([]string{"new-session", "-d"}, flags, []string{"--"}, argv)...)
+	// A new session gets its client's PATH, and not the server's.
+	_, err := s.runIn(ctx, command.Env, slices.Concat([]string{"new-session", "-d"}, flags, []string{"--"}, argv)...)
 	return err
 }
 
@@ -132,11 +133,19 @@ func (s Server) command(args ...string) (*exec.Cmd, error) {
 }
 
 func (s Server) run(ctx context.Context, args ...string) (string, error) {
+	return s.runIn(ctx, nil, args...)
+}
+
+// runIn runs a client, with environ unless that is nil.
+func (s Server) runIn(ctx context.Context, environ []string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	command, err := s.command(append([]string{"-N"}, args...)...)
 	if err != nil {
 		return "", err
+	}
+	if environ != nil {
+		command.Env = environ
 	}
 	var stdout, stderr bytes.Buffer
 	command.Stdout, command.Stderr, command.WaitDelay = &stdout, &stderr, time.Second

@@ -97,6 +97,9 @@ func (a *attendant) refresh(ctx context.Context) (closing bool, err error) {
 
 func (a *attendant) offer(ctx context.Context, session *model.Session, work *model.Work) (*harness.Offer, error) {
 	offer := &harness.Offer{Work: work.ID}
+	offer.Refuse = func(ctx context.Context, reason string) error {
+		return a.Sessions.Refuse(ctx, session, work.ID, reason)
+	}
 	before, err := a.store.LatestWorks(ctx, session.ID, 1, true)
 	if err != nil {
 		return nil, err
