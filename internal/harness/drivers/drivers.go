@@ -3,6 +3,7 @@ package drivers
 
 import (
 	"github.com/gatehouse/gatehouse/internal/harness"
+	"github.com/gatehouse/gatehouse/internal/harness/claudecode"
 	"github.com/gatehouse/gatehouse/internal/harness/command"
 )
 
@@ -11,9 +12,12 @@ const Command = "command"
 
 // ByName has each driver under the name that the settings use.
 var ByName = map[string]harness.Driver{
-	Command: command.Driver{},
+	Command:       command.Driver{},
+	"claude-code": claudecode.Driver{},
 }
 
 // Found are the engines that every workspace has, unless its settings take
 // the name. Each is ready where its program is on PATH.
-var Found = map[string]harness.Settings{}
+var Found = map[string]harness.Settings{
+	"claude-code": {Driver: "claude-code"},
+}

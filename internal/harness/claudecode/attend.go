@@ -1,0 +1,130 @@
+package claudecode
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/gatehouse/gatehouse/internal/harness"
+)
+
+const (
+	// statusDir has a file for each running Claude Code, in which it says what it is doing.
+	statusDir = configDir + "/sessions"
+
+	lookInterval = 100 * time.Millisecond
+	// ringGap is the least time between rings, since the harness takes closer ones for one.
+	ringGap = time.Second
+	// ringAgain is how long an idle harness gets to take an offer up.
+	ringAgain = 4 * time.Second
+	// settleTime is how long an idle harness gets to write its transcript, and its last hook to arrive.
+	settleTime = time.Second
+	// startPatience is how long a window may take to get the gateway's tools.
+	startPatience = 2 * time.Minute
+)
+
+// attendant watches one window.
+type attendant struct {
+	*harness.Window
+	began time.Time
+	// rung is the offer of the latest ring.
+	rung   harness.Offer
+	rungAt time.Time
+	// turn is the one that the gateway was last seen to wait for, since turnSeen.
+	turn     string
+	turnSeen time.Time
+}
+
+// AttendWindow implements harness.WindowDriver.
+func (Driver) AttendWindow(ctx context.Context, window *harness.Window) error {
+	a := &attendant{Window: window, began: time.Now()}
+	for {
+		if err := a.look(ctx); err != nil {
+			return err
+		}
+		var again <-chan time.Time
+		if a.Situation() != (harness.Situation{}) {
+			again = time.After(lookInterval)
+		}
+		select {
+		case <-again:
+		case <-window.Changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (a *attendant) look(ctx context.Context) error {
+	situation := a.Situation()
+	if situation.Turn != a.turn {
+		a.turn, a.turnSeen = situation.Turn, time.Now()
+	}
+	if situation.Offer != nil {
+		return a.offer(ctx, situation.Offer)
+	}
+	if a.turn != "" && time.Since(a.turnSeen) > settleTime {
+		if since, idle := a.idleSince(); idle && time.Since(since) > settleTime {
+			a.reportEnd(ctx)
+			a.turnSeen = time.Now() // if that wasn't recorded, it is tried again
+		}
+	}
+	return withdraw(&a.Launch)
+}
+
+// reportEnd includes the turn after, which a prompt that was queued before an interruption has begun unannounced.
+func (a *attendant) reportEnd(ctx context.Context) {
+	end, next := endOf(&a.Launch, a.turn)
+	if a.Hook(ctx, end); next == "" {
+		return
+	}
+	if end, _ = endOf(&a.Launch, next); !end.Failed {
+		a.Hook(ctx, end)
+	}
+}
+
+// offer rings only when the harness is idle, since it would make the work a part of a running turn.
+func (a *attendant) offer(ctx context.Context, offer *harness.Offer) error {
+	if _, err := os.Stat(inState(&a.Launch, readyFile)); err != nil {
+		if time.Since(a.began) > startPatience {
+			return errors.New("the harness never asked for the gateway's tools; it may have stopped at a dialog")
+		}
+		return nil
+	}
+	pause := ringGap
+	if offer.Work == a.rung.Work && offer.After == a.rung.After {
+		pause = ringAgain
+	}
+	if _, idle := a.idleSince(); !idle || time.Since(a.rungAt) < pause {
+		return nil
+	}
+	a.rung, a.rungAt = *offer, time.Now()
+	return deliver(ctx, &a.Launch, offer)
+}
+
+type status struct {
+	StartedMS int64  `json:"startedAt"`
+	Status    string `json:"status"`
+	ChangedMS int64  `json:"statusUpdatedAt"`
+}
+
+// idleSince goes by the earliest harness, since the agent's shell may start others.
+// One that runs a hook, or has a prompt queued, is not idle.
+func (a *attendant) idleSince() (since time.Time, idle bool) {
+	dir := os.DirFS(inState(&a.Launch, statusDir))
+	names, _ := fs.Glob(dir, "*.json") // the pattern is good
+	var first status
+	for _, name := range names {
+		var s status
+		if content, err := fs.ReadFile(dir, name); err != nil || json.Unmarshal(content, &s) != nil {
+			continue // it is being written
+		}
+		if first == (status{}) || s.StartedMS < first.StartedMS {
+			first = s
+		}
+	}
+	return time.UnixMilli(first.ChangedMS), first.Status == "idle"
+}
