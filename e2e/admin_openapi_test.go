@@ -25,7 +25,7 @@ func TestTheAdminAPIIsAsDescribed(t *testing.T) {
 	})
 	r.run("an empty list is a list", func(_ *testing.T, r *adminRig) {
 		other := r.as("owner", "--workspace", "other")
-		for _, operation := range []string{"listApprovals", "followEvents", "chartAudit", "listUpstreams"} {
+		for _, operation := range []string{"listApprovals", "followEvents", "chartAudit", "listUpstreams", "listSessions", "listEngines"} {
 			other.do(adminCall{operation: operation}).is(http.StatusOK)
 		}
 		other.do(adminCall{operation: "listAudit", query: "person=nobody"}).is(http.StatusOK)
@@ -60,14 +60,17 @@ func TestTheAdminAPIIsAsDescribed(t *testing.T) {
 	})
 	r.run("a bad parameter is named", func(t *testing.T, r *adminRig) {
 		for operation, queries := range map[string][]string{
-			"listApprovals": {"state=pending,late", "order=up", "limit=0", "limit=1001", "after=%00", "after=zzz"},
-			"listAudit":     {"outcome=fine", "since=today", "until=1", "limit=many", "person=%FF", "before=zzz", "outcom=denied", "outcome=ok&outcome=denied"},
-			"chartAudit":    {"outcome=fine"},
-			"exportAudit":   {"format=xml", "since=today", "since=2026-02-01T00:00:00Z&until=2026-01-01T00:00:00Z"},
+			"listApprovals":  {"state=pending,late", "order=up", "limit=0", "limit=1001", "after=%00", "after=zzz"},
+			"listAudit":      {"outcome=fine", "since=today", "until=1", "limit=many", "person=%FF", "before=zzz", "outcom=denied", "outcome=ok&outcome=denied"},
+			"chartAudit":     {"outcome=fine"},
+			"listSessions":   {"state=ajar", "status=busy", "presentation=door", "definition=No%20Name", "parent=zzz", "cursor=ses_none", "limit=201"},
+			"readTranscript": {"after=-1", "after=first", "limit=0", "wait=long"},
+			"showWork":       {"wait=long"},
+			"exportAudit":    {"format=xml", "since=today", "since=2026-02-01T00:00:00Z&until=2026-01-01T00:00:00Z"},
 		} {
 			for _, query := range queries {
 				name, _, _ := strings.Cut(query, "=")
-				require.Equal(t, name, r.owner.do(adminCall{operation: operation, query: query}).fails(http.StatusBadRequest, verb.InvalidArguments).Field)
+				require.Equal(t, name, r.owner.do(adminCall{operation: operation, id: "any", query: query}).fails(http.StatusBadRequest, verb.InvalidArguments).Field)
 			}
 		}
 	})

@@ -24,7 +24,9 @@ people:
   nemo: {role: unknown}
 upstreams: {shop: {mcp: %s, audit: all}}
 profiles:
-  led: {verbs: ["*"], approve: [shop.refund, shop.lose], policy: leads}
+  led: {verbs: ["*"], engines: [echo], approve: [shop.refund, shop.lose], policy: leads}
+engines:
+  echo: {driver: command, command: [cat]}
 approvals:
   wait: 0s
   policies: {leads: {approvers: [lead, owner]}}
@@ -105,7 +107,7 @@ func (r *adminRig) signIn(link string) adminSignIn {
 // state is all that a change to the default workspace, or to the host, would show in.
 func (r *adminRig) state() (answers []string) {
 	r.t.Helper()
-	for _, operation := range []string{"listApprovals", "listTokens", "listAudit", "showStatus"} {
+	for _, operation := range []string{"listApprovals", "listTokens", "listAudit", "listSessions", "showStatus"} {
 		answers = append(answers, r.owner.do(adminCall{operation: operation}).is(http.StatusOK).body)
 	}
 	return append(answers, fmt.Sprint(len(r.shop.Requests("tools/call")), " calls at the shop"))

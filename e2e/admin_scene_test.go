@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -27,6 +28,10 @@ func (r *adminRig) scene() adminScene {
 	yes, no, lost := hold("shop_refund", "1"), hold("shop_refund", "2"), hold("shop_lose", "3")
 	r.approve(lost.ID)
 	agent.ends(lost.ID, "unknown")
+	session := agent.OpenSession(`{"definition":"echo","title":"CANARY"}`).Session
+	work := agent.SendWork(session, "CANARY")
+	agent.Answer(work)
+	spec, input := api.SessionSpec{Definition: "echo"}, api.NewWork{Input: json.RawMessage(`"hello"`)}
 
 	calls := []adminCall{
 		{operation: "describeAPI"},
@@ -46,6 +51,18 @@ func (r *adminRig) scene() adminScene {
 		{operation: "exportAudit"},
 		{operation: "exportAudit", query: "format=csv"},
 		{operation: "showTree", id: yes.Execution},
+		{operation: "listEngines"},
+		{operation: "listSessions"},
+		{operation: "listSessions", query: "definition=echo&state=open&status=idle&presentation=headless&limit=5&parent=" + session},
+		{operation: "showSession", id: session},
+		{operation: "readTranscript", id: session, query: "after=1&limit=5&wait=true"},
+		{operation: "showScreen", id: session},
+		{operation: "showWork", id: work, query: "wait=true"},
+		{operation: "openSession", body: api.NewSession{Spec: spec}},
+		{operation: "runSession", body: api.NewRun{Spec: spec, NewWork: input}},
+		{operation: "sendWork", id: session, body: input},
+		{operation: "cancelWork", id: work, body: api.Cancellation{Reason: "too late"}},
+		{operation: "closeSession", id: session, body: api.Closing{Mode: "cancel"}},
 		{operation: "listVerbs", query: "profile=led"},
 		{operation: "showCatalog"},
 		{operation: "listUpstreams"},
@@ -70,6 +87,6 @@ func (r *adminRig) scene() adminScene {
 	return adminScene{
 		calls:   calls,
 		pages:   []string{"/", "/?have=" + yes.ID, "/approvals/" + yes.ID, "/activity", "/debug/" + yes.Execution, "/catalog", "/access"},
-		private: []string{"CANARY", "shop.refund", yes.Digest, no.ID, agent.token.ID, agent.token.Thread},
+		private: []string{"CANARY", "shop.refund", yes.Digest, no.ID, agent.token.ID, agent.token.Thread, session, work},
 	}
 }

@@ -20,7 +20,8 @@ import (
 
 // apiRoutes is the one list of the admin API, from which it is both served and described.
 func (s *Server) apiRoutes() []route {
-	return slices.Concat(s.approvalRoutes(), s.auditRoutes(), s.treeRoutes(), s.catalogRoutes(), s.tokenRoutes(), s.peopleRoutes(), s.hostRoutes())
+	return slices.Concat(s.approvalRoutes(), s.auditRoutes(), s.treeRoutes(), s.sessionRoutes(), s.sessionChangeRoutes(),
+		s.catalogRoutes(), s.tokenRoutes(), s.peopleRoutes(), s.hostRoutes())
 }
 
 func (s *Server) mountAPI(router *gin.Engine) {
@@ -113,6 +114,7 @@ var statusOfCode = map[verb.Code]int{
 	verb.ScopeDenied:      http.StatusForbidden,
 	verb.NotFound:         http.StatusNotFound,
 	verb.Conflict:         http.StatusConflict,
+	verb.ResultExpired:    http.StatusGone,
 	verb.LimitExceeded:    http.StatusRequestEntityTooLarge,
 	verb.Unavailable:      http.StatusServiceUnavailable,
 }

@@ -47,7 +47,29 @@ func (s *Server) acceptUpstream(r request, _ struct{}) ([]api.ToolChange, error)
 
 // call is for admins only: whoever picks the profile picks what is held.
 func (s *Server) call(r request, input api.Call) (*verb.Result, error) {
-	if len(input.Arguments) > maxRequestBytes {
+	profile := cmp.Or(input.Profile, config.DefaultProfile)
+	view, err := s.gateway.Direct(r.Request.Context(), r.person, profile)
+	if err != nil {
+		return nil, err
+	}
+	call := executor.Request{Name: input.Verb, Arguments: json.RawMessage(input.Arguments)}
+	if input.OperationKey != nil {
+		call.OperationKey, _ = verb.Encode(*input.OperationKey) // strings always encode
+	}
+	result, err := s.execute(r, view, call)
+	if errors.Is(err, executor.ErrNoSuchTool) {
+		var names []string
+		for _, v := range view.Verbs() {
+			names = append(names, v.Name)
+		}
+		return nil, verb.Errorf(verb.NotFound, "the profile %s has no verb %.100q%s", profile, input.Verb, config.DidYouMean(input.Verb, names))
+	}
+	return result, err
+}
+
+// execute runs a person's call, which a drain waits for as it does for an agent's.
+func (s *Server) execute(r request, view *executor.View, call executor.Request) (*verb.Result, error) {
+	if len(call.Arguments) > maxRequestBytes {
 		return nil, verb.Errorf(verb.LimitExceeded, "the arguments are over the limit of 512 KiB for a request")
 	}
 	if !s.drain.enter() {
@@ -58,22 +80,6 @@ func (s *Server) call(r request, input api.Call) (*verb.Result, error) {
 	defer cancel()
 	defer context.AfterFunc(s.drain.overdue, cancel)()
 
-	profile := cmp.Or(input.Profile, config.DefaultProfile)
-	view, err := s.gateway.Direct(ctx, r.person, profile)
-	if err != nil {
-		return nil, err
-	}
-	call := executor.Request{Name: input.Verb, Arguments: json.RawMessage(input.Arguments), Via: r.via(), Cancelled: s.drain.overdue}
-	if input.OperationKey != nil {
-		call.OperationKey, _ = verb.Encode(*input.OperationKey) // strings always encode
-	}
-	result, err := s.gateway.Executor.Call(ctx, view, call)
-	if errors.Is(err, executor.ErrNoSuchTool) {
-		var names []string
-		for _, v := range view.Verbs() {
-			names = append(names, v.Name)
-		}
-		return nil, verb.Errorf(verb.NotFound, "the profile %s has no verb %.100q%s", profile, input.Verb, config.DidYouMean(input.Verb, names))
-	}
-	return result, err
+	call.Via, call.Cancelled = r.via(), s.drain.overdue
+	return s.gateway.Executor.Call(ctx, view, call)
 }

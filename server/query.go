@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"reflect"
@@ -81,4 +82,13 @@ func pageSize(text string, absent, most int) (int, error) {
 		return 0, verb.Errorf(verb.InvalidArguments, "limit must be from 1 to %d; ask for the rest page by page", most).WithField("limit")
 	}
 	return size, nil
+}
+
+// wholeNumber reads an optional parameter that counts from 0.
+func wholeNumber(name, text string) (int64, error) {
+	number, err := strconv.ParseInt(cmp.Or(text, "0"), 10, 64)
+	if err != nil || number < 0 {
+		return 0, verb.Errorf(verb.InvalidArguments, "%s must be a whole number, 0 or more", name).WithField(name)
+	}
+	return number, nil
 }

@@ -58,7 +58,7 @@ func run(args []string) (exitCode int) {
 	case !errors.Is(failed.error, errReported):
 		say("gatehouse: %s", printable(failed.Error(), true))
 		if refusal, ok := errors.AsType[*verb.Error](failed.error); ok && refusal.Remedy != "" {
-			say("%s", refusal.Remedy)
+			say("%s", printable(refusal.Remedy, true))
 		}
 	}
 	return 1
@@ -70,7 +70,7 @@ func newRoot() *cobra.Command {
 		o.serveCommand(), o.workerCommand(), o.checkCommand(), o.demoCommand(),
 		o.statusCommand(), o.reloadCommand(), o.drainCommand(),
 		o.consoleCommand(), o.connectCommand(), o.mcpCommand(), o.hookCommand(), o.tokenCommand(),
-		o.upstreamsCommand(), o.verbsCommand(), o.callCommand(), o.approvalsCommand(), o.auditCommand())
+		o.upstreamsCommand(), o.verbsCommand(), o.callCommand(), o.approvalsCommand(), o.sessionsCommand(), o.auditCommand())
 	root.Long = "Gatehouse stands between AI agents and their tools. Each call is typed, authorized and audited,\n" +
 		"and a risky one waits for a person and runs once. `gatehouse demo` shows it in a minute."
 	root.Version, root.SilenceErrors, root.SilenceUsage = version, true, true

@@ -9,8 +9,10 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+	"unicode"
 	"unicode/utf16"
 
+	"github.com/gatehouse/gatehouse/internal/verb"
 	"github.com/gatehouse/gatehouse/internal/visible"
 )
 
@@ -26,10 +28,13 @@ func report[T any](o *options, value T, err error, show func(T)) error {
 		show(value)
 		return nil
 	}
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	// In JSON, what printable writes means the character that it replaces.
+	encoded, err := verb.Encode(value)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Println(printableJSON(encoded))
+	return err
 }
 
 // table prints a row for each item, or says that there are none.
@@ -63,9 +68,22 @@ func columns(rows [][]string) {
 // printable writes as \uXXXX whatever could move a terminal's cursor, or hide or
 // reorder text: what a person reads must be what an agent or a tool said.
 func printable(text string, keepLines bool) string {
+	return escape(text, func(r rune, _ string) bool { return !visible.Hides(r) || keepLines && (r == '\n' || r == '\t') })
+}
+
+// pipeable is printable for a file or a program. It changes only the control
+// characters, since a pipe may still end at a terminal.
+func pipeable(text string) string {
+	return escape(text, func(r rune, rest string) bool {
+		return !unicode.IsControl(r) || r == '\n' || r == '\t' || strings.HasPrefix(rest, "\r\n")
+	})
+}
+
+// escape asks keeps about each character, with the text from there on.
+func escape(text string, keeps func(r rune, rest string) bool) string {
 	var out strings.Builder
-	for _, r := range text {
-		if !visible.Hides(r) || keepLines && (r == '\n' || r == '\t') {
+	for i, r := range text {
+		if keeps(r, text[i:]) {
 			out.WriteRune(r)
 			continue
 		}
@@ -76,12 +94,14 @@ func printable(text string, keepLines bool) string {
 	return out.String()
 }
 
-func printJSON(raw json.RawMessage) {
+func printJSON(raw json.RawMessage) { fmt.Println(printableJSON(raw)) }
+
+func printableJSON(raw json.RawMessage) string {
 	var indented bytes.Buffer
 	if json.Indent(&indented, raw, "", "  ") != nil {
 		indented.Write(raw)
 	}
-	fmt.Println(printable(indented.String(), true))
+	return printable(indented.String(), true)
 }
 
 func localTime(t time.Time) string { return t.Local().Format(time.DateTime) }

@@ -38,6 +38,7 @@ type Engine struct {
 	Model         string               `json:"model,omitempty"`
 	Roots         []string             `json:"roots"`
 	Presentations []model.Presentation `json:"presentations"`
+	WindowReason  string               `json:"window_reason,omitempty" jsonschema:"Why it can't have a window, although its driver could."`
 	Budgets       []string             `json:"budgets" jsonschema:"Those that it can keep to."`
 }
 

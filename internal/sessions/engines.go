@@ -44,7 +44,7 @@ func (s *Sessions) Catalog(ctx context.Context, caller *access.Authority, includ
 		if err == nil {
 			_, err = choose(hosts, EngineKey(workspace.Name, name), model.Headless)
 		}
-		if err == nil {
+		if err == nil && !inPerson(caller) {
 			err = mayUse(caller, name, engine)
 		}
 		entry := describeEngine(name, engine, plan)
@@ -53,6 +53,8 @@ func (s *Sessions) Catalog(ctx context.Context, caller *access.Authority, includ
 		}
 		if _, err := choose(hosts, EngineKey(workspace.Name, name), model.Window); err == nil {
 			entry.Presentations = append(entry.Presentations, model.Window)
+		} else if entry.Ready && HasWindows(engine) {
+			entry.WindowReason = err.Error()
 		}
 		if entry.Ready || includeUnavailable {
 			catalog.Engines = append(catalog.Engines, entry)

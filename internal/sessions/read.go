@@ -129,16 +129,3 @@ func (s *Sessions) queryOf(ctx context.Context, caller *access.Authority, filter
 	}
 	return query, err
 }
-
-// Works returns a session's latest works, newest first, without their answers.
-func (s *Sessions) Works(ctx context.Context, limits config.Limits, session *model.Session, limit int) ([]api.Work, error) {
-	stored, err := s.Store.LatestWorks(ctx, session.ID, limit, false)
-	if err != nil {
-		return nil, err
-	}
-	works, err := s.describeWorks(ctx, limits, stored)
-	for i := range works {
-		works[i].Presentation = session.Presentation
-	}
-	return works, err
-}

@@ -52,10 +52,15 @@ func (s *Sessions) locked(ctx context.Context, known *model.Session, edit func(c
 	})
 }
 
+// inPerson reports whether a caller is a person, whom no profile bounds, and not an agent.
+func inPerson(caller *access.Authority) bool {
+	return caller.Record == nil || caller.Record.Kind == model.PersonBinding || caller.Record.Kind == model.BrowserBinding || caller.IsOwn()
+}
+
 // reachOf is the sessions that a caller opened, their descendants, and those
 // that its profile grants. A person without a binding has their agents'. nil is all.
 func reachOf(caller *access.Authority) *model.SessionReach {
-	if caller.Record == nil || caller.Record.Kind == model.PersonBinding || caller.Record.Kind == model.BrowserBinding || caller.IsOwn() {
+	if inPerson(caller) {
 		if caller.Role == verb.Admin {
 			return nil
 		}

@@ -1,0 +1,91 @@
+package server
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/gatehouse/gatehouse/internal/api"
+	"github.com/gatehouse/gatehouse/internal/executor"
+	"github.com/gatehouse/gatehouse/internal/verb"
+)
+
+// sessionChangeRoutes are the session verbs, called by an admin in person.
+func (s *Server) sessionChangeRoutes() []route {
+	return []route{
+		post("openSession", "/sessions", "Open a session that stays open", admins, s.openSession),
+		post("runSession", "/sessions/run", "Open a session for one work, after which it closes", admins, s.runSession),
+		post("sendWork", "/sessions/:id/send", "Give a session a work, which runs after its earlier ones", admins, s.sendWork),
+		post("closeSession", "/sessions/:id/close", "Close a session, so that it takes no more work", admins, s.closeSession),
+		post("cancelWork", "/works/:id/cancel", "Stop a work, and wait a while for its processes to go; its session stays open", admins, s.cancelWork),
+	}
+}
+
+func (s *Server) openSession(r request, input api.NewSession) (api.Session, error) {
+	input.Keyed = keyed(input.Keyed)
+	return callOwn[api.Session](s, r, "session.open", input)
+}
+
+func (s *Server) runSession(r request, input api.NewRun) (api.Sent, error) {
+	input.Keyed = keyed(input.Keyed)
+	return callOwn[api.Sent](s, r, "session.run", input)
+}
+
+func (s *Server) sendWork(r request, input api.NewWork) (api.Sent, error) {
+	input.Keyed = keyed(input.Keyed)
+	return callOwn[api.Sent](s, r, "session.send", struct {
+		Session string `json:"session"`
+		api.NewWork
+	}{r.Param("id"), input})
+}
+
+func (s *Server) closeSession(r request, input api.Closing) (api.Session, error) {
+	input.Keyed = keyed(input.Keyed)
+	return callOwn[api.Session](s, r, "session.close", struct {
+		Session string `json:"session"`
+		api.Closing
+	}{r.Param("id"), input})
+}
+
+func (s *Server) cancelWork(r request, input api.Cancellation) (api.Work, error) {
+	input.Keyed = keyed(input.Keyed)
+	return callOwn[api.Work](s, r, "session.cancel", struct {
+		Work string `json:"work"`
+		api.Cancellation
+	}{r.Param("id"), input})
+}
+
+// keyed makes a key for a request that has none.
+func keyed(given api.Keyed) api.Keyed {
+	if given.OperationKey == nil {
+		given.OperationKey = new(rand.Text())
+	}
+	return given
+}
+
+// callOwn calls a session verb through the executor, and makes its refusal the request's own.
+func callOwn[Out any](s *Server, r request, name string, arguments any) (answer Out, err error) {
+	encoded, err := verb.Encode(arguments)
+	if err != nil {
+		return answer, err
+	}
+	view, err := s.gateway.Own(r.Request.Context(), r.person)
+	if err != nil {
+		return answer, err
+	}
+	result, err := s.execute(r, view, executor.Request{Name: name, Arguments: encoded})
+	if err != nil {
+		return answer, err
+	}
+	if !result.IsError {
+		err = json.Unmarshal(result.StructuredContent, &answer)
+		return answer, err
+	}
+	var failure verb.Failure
+	if texts := result.Texts(); len(texts) != 1 || json.Unmarshal([]byte(texts[0]), &failure) != nil || failure.Error == nil {
+		return answer, fmt.Errorf("%s failed with a result that is no error of the gateway's", name)
+	}
+	failure.Error.Remedy = strings.ReplaceAll(failure.Error.Remedy, "session_catalog", "`gatehouse sessions engines`")
+	return answer, failure.Error
+}
