@@ -85,8 +85,11 @@ func (r *adminRig) scene() adminScene {
 	require.Equal(r.t, slices.Sorted(maps.Keys(r.stranger.description.routes)), slices.Sorted(maps.Keys(covered)), "every operation needs a call here")
 
 	return adminScene{
-		calls:   calls,
-		pages:   []string{"/", "/?have=" + yes.ID, "/approvals/" + yes.ID, "/activity", "/debug/" + yes.Execution, "/catalog", "/access"},
-		private: []string{"CANARY", "shop.refund", yes.Digest, no.ID, agent.token.ID, agent.token.Thread, session, work},
+		calls: calls,
+		pages: []string{
+			"/", "/?have=" + yes.ID, "/approvals/" + yes.ID, "/activity", "/debug/" + yes.Execution, "/catalog", "/access",
+			"/sessions", "/sessions/" + session, "/engines",
+		},
+		private: []string{"CANARY", "shop.refund", yes.Digest, no.ID, agent.token.ID, agent.token.Thread, session, work, "engine-echo"},
 	}
 }

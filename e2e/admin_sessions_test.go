@@ -35,6 +35,8 @@ func TestSessionsInTheAdminAPI(t *testing.T) {
 				client.do(call).is(status)
 			}
 			require.Equal(t, sees, strings.Contains(client.do(adminCall{operation: "listSessions"}).is(http.StatusOK).body, session))
+			client.open("/sessions/" + session).is(status)
+			require.Equal(t, sees, strings.Contains(client.open("/sessions").is(http.StatusOK).body, session))
 			require.Equal(t, before, r.state(), "reading leaves no trace")
 		})
 	}

@@ -103,7 +103,8 @@ func (s *Server) inFull(r request, record *model.Approval, err error) (api.Appro
 	}
 	approval := s.summarize(r, record)
 	approval.Proposal = record.Proposal
-	// A decision that has been taken is reported, even if this can't be read.
+	// A decision that has been taken is reported, even if these can't be read.
+	approval.Session, _ = s.gateway.Sessions.OfThread(r.Request.Context(), r.person, record.Thread)
 	if asker, err := s.gateway.Store.Binding(r.Request.Context(), record.Workspace, record.Binding); err == nil {
 		approval.Label, approval.Profile = asker.Label, asker.Profile
 	}

@@ -49,5 +49,6 @@ func (s *Server) showTree(r request, _ struct{}) (api.ExecutionTree, error) {
 			return api.ExecutionTree{}, absent
 		}
 	}
-	return tree, nil
+	tree.Session, err = s.gateway.Sessions.OfThread(ctx, r.person, focus.Thread)
+	return tree, err
 }

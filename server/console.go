@@ -30,6 +30,9 @@ func (s *Server) mountConsole(router *gin.Engine) {
 	}
 	mount("/", allowlisted, console.Page{Template: "approvals", Section: "approvals", Title: "Approvals"}, view(s.approvalsPage))
 	mount("/approvals/:id", allowlisted, console.Page{Template: "approval", Section: "approvals", Title: "Approval"}, view(s.approvalPage))
+	mount("/sessions", members, console.Page{Template: "sessions", Section: "sessions", Title: "Sessions"}, view(s.sessionsPage))
+	mount("/sessions/:id", members, console.Page{Template: "session", Section: "sessions", Title: "Session"}, view(s.sessionPage))
+	mount("/engines", members, console.Page{Template: "engines", Section: "sessions", Title: "Engines"}, view(s.listEngines))
 	mount("/activity", allowlisted, console.Page{Template: "activity", Section: "activity", Title: "Activity"}, view(s.activityPage))
 	mount("/debug/:id", allowlisted, console.Page{Template: "tree", Section: "activity", Title: "Execution"}, view(s.treePage))
 	mount("/catalog", members, console.Page{Template: "catalog", Section: "catalog", Title: "Catalog"}, view(s.catalogPage))

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"net/url"
 	"reflect"
 	"strconv"
 
@@ -20,12 +19,7 @@ type activityQuery struct {
 }
 
 func (s *Server) activityPage(r request, query activityQuery) (page console.Activity, err error) {
-	page = console.Activity{Filter: url.Values{}, Newest: query.Before == ""}
-	for name := range queryFields(reflect.TypeFor[auditQuery]()) {
-		if text := r.Query(name); text != "" {
-			page.Filter.Set(name, text)
-		}
-	}
+	page = console.Activity{Filter: filterOf(r, reflect.TypeFor[auditQuery]()), Newest: query.Before == ""}
 	if page.Entries, err = s.listAudit(r, auditPageQuery{query.auditQuery, query.Before, strconv.Itoa(entriesPerPage)}); err != nil {
 		return page, err
 	}

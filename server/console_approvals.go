@@ -80,12 +80,17 @@ func (s *Server) approvalPage(r request, query cardsQuery) (console.Card, error)
 	return console.Card{Approval: s.forViewer(r, approval), Kept: query.Have != ""}, err
 }
 
-// forViewer drops a link that would only be refused.
 func (s *Server) forViewer(r request, approval api.Approval) api.Approval {
-	if !r.person.Operator && s.gateway.Settings.Temporal.Address == "" {
-		approval.WorkflowURL = ""
-	}
+	approval.WorkflowURL = s.ifViewable(r, approval.WorkflowURL)
 	return approval
+}
+
+// ifViewable drops a link that would only be refused.
+func (s *Server) ifViewable(r request, workflowURL string) string {
+	if !r.person.Operator && s.gateway.Settings.Temporal.Address == "" {
+		return ""
+	}
+	return workflowURL
 }
 
 // hasNoAgent is true only for an admin, who can do something about it.

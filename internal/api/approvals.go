@@ -31,6 +31,7 @@ type Approval struct {
 	// A list leaves these out. Erased says that they are gone for good.
 	Label    string          `json:"label,omitempty" jsonschema:"The label of the token that asked."`
 	Profile  string          `json:"profile,omitempty" jsonschema:"That token's profile."`
+	Session  *SessionLink    `json:"session,omitempty" jsonschema:"The session that asked, if one did and you can see it."`
 	Proposal json.RawMessage `json:"proposal,omitempty"`
 	Result   json.RawMessage `json:"result,omitempty"`
 	Erased   bool            `json:"erased,omitempty"`

@@ -38,6 +38,13 @@ type SessionDetail struct {
 	WorkflowURL string       `json:"workflow_url,omitempty" jsonschema:"Its workflow's page in the Temporal UI, if there is one."`
 }
 
+// SessionLink names a session.
+type SessionLink struct {
+	Session    string `json:"session"`
+	Definition string `json:"definition"`
+	Title      string `json:"title,omitempty"`
+}
+
 // Transcript is one page of a session's thread, oldest first.
 type Transcript struct {
 	Records []TranscriptRecord `json:"records"`

@@ -78,8 +78,8 @@ func (s *Sessions) Transcript(ctx context.Context, known *model.Session, after i
 	return page, err
 }
 
-// OfThread returns the session whose transcript a thread is, or nil if there is none that the person reaches.
-func (s *Sessions) OfThread(ctx context.Context, person *access.Authority, thread string) (*model.Session, error) {
+// OfThread names the session whose transcript a thread is, or nil if there is none that the person reaches.
+func (s *Sessions) OfThread(ctx context.Context, person *access.Authority, thread string) (*api.SessionLink, error) {
 	session, err := orNil(s.Store.SessionOfThread(ctx, person.Workspace, thread))
 	if session == nil {
 		return nil, err
@@ -88,5 +88,5 @@ func (s *Sessions) OfThread(ctx context.Context, person *access.Authority, threa
 	if len(reached) == 0 {
 		return nil, err
 	}
-	return session, nil
+	return &api.SessionLink{Session: session.ID, Definition: session.Engine, Title: session.Title}, nil
 }

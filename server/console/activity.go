@@ -6,7 +6,11 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/dustin/go-humanize"
+	"github.com/tidwall/gjson"
+
 	"github.com/gatehouse/gatehouse/internal/api"
+	"github.com/gatehouse/gatehouse/internal/executor"
 	"github.com/gatehouse/gatehouse/model"
 )
 
@@ -47,6 +51,26 @@ func (a Activity) filterWith(name, value string) string {
 	query := url.Values{name: {value}}
 	maps.Copy(query, a.Filter)
 	return query.Encode()
+}
+
+// details is an entry's arguments on one line. A work and a harness's own tool have none, so it says what is kept of them.
+func details(entry api.AuditEntry) string {
+	args := gjson.ParseBytes(entry.Args)
+	switch model.ExecutionKind(entry.Kind) {
+	case model.WorkExecution:
+		line := args.Get("definition").Str + " in " + args.Get("session").Str
+		if args.Get("typed").Bool() {
+			line += ", typed in its window"
+		}
+		return line
+	case model.ToolExecution:
+		line := humanize.IBytes(args.Get("input.bytes").Uint()) + " in"
+		if entry.ResultBytes > 0 && entry.Stage != executor.StageHold && entry.Outcome != string(model.OutcomeDenied) {
+			line += ", " + humanize.IBytes(uint64(entry.ResultBytes)) + " out"
+		}
+		return line
+	}
+	return inline(entry.Args)
 }
 
 // Chart is stacked bars, in a space that is one wide for each bar and Peak high.

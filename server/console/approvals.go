@@ -6,6 +6,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gatehouse/gatehouse/internal/api"
+	"github.com/gatehouse/gatehouse/internal/sessions"
 	"github.com/gatehouse/gatehouse/model"
 )
 
@@ -38,6 +39,17 @@ func (c Card) HasHidden() bool { return holdsHidden(gjson.ParseBytes(c.Proposal)
 // Summary is what the verb says of itself.
 func (c Card) Summary() string { return gjson.GetBytes(c.Proposal, "summary").Str }
 
+// Permission reports whether an engine asks to use a tool of its own, which the gateway doesn't run.
+func (c Card) Permission() bool { return c.Kind == sessions.PermissionKind }
+
+// OfPermission is a member of a permission request's proposal.
+func (c Card) OfPermission(member string) string {
+	if !c.Permission() {
+		return ""
+	}
+	return gjson.GetBytes(c.Proposal, member).Str
+}
+
 // Part is one member of a proposal.
 type Part struct {
 	Title string
@@ -54,7 +66,7 @@ var partTitles = map[string]string{
 // Parts returns all of the proposal that the card's heading doesn't show.
 func (c Card) Parts() (parts []Part) {
 	for name, each := range gjson.ParseBytes(c.Proposal).ForEach {
-		if name.Str == "verb" || name.Str == "summary" {
+		if name.Str == "verb" || name.Str == "summary" || c.Permission() && (name.Str == "session" || name.Str == "workdir") {
 			continue
 		}
 		title, known := partTitles[name.Str]

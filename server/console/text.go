@@ -2,6 +2,7 @@ package console
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"html/template"
@@ -11,17 +12,25 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/gatehouse/gatehouse/internal/api"
 	"github.com/gatehouse/gatehouse/internal/visible"
 )
 
 var functions = template.FuncMap{
-	"text": text, "fold": fold, "excerpt": excerpt, "value": valueOf, "indented": indented, "inline": inline,
+	"text": text, "fold": fold, "foldLate": foldLate, "excerpt": excerpt, "value": valueOf, "indented": indented,
 	"stamp":    func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) },
 	"utc":      func(t time.Time) string { return t.UTC().Format("2 Jan 15:04:05 UTC") },
 	"duration": duration,
 	"bytes":    func(n int64) string { return humanize.IBytes(uint64(max(n, 0))) },
 	"number":   func(n int) string { return humanize.Comma(int64(n)) },
 	"join":     strings.Join,
+	"budgets":  api.DescribeBudgets, "revision": revision, "details": details,
+}
+
+// revision changes with anything in a value.
+func revision(value any) (string, error) {
+	encoded, err := json.Marshal(value)
+	return fmt.Sprintf("%.12x", sha256.Sum256(encoded)), err
 }
 
 func hides(r rune) bool { return r != '\n' && r != '\t' && visible.Hides(r) }
@@ -57,13 +66,18 @@ type folded struct {
 	Characters, Lines int
 }
 
-func fold(whole string) folded {
+func fold(whole string) folded { return foldAfter(whole, foldCharacters, foldLines) }
+
+// foldLate is for a text that is what its page is read for.
+func foldLate(whole string) folded { return foldAfter(whole, 5*foldCharacters, 5*foldLines) }
+
+func foldAfter(whole string, mostCharacters, mostLines int) folded {
 	characters, lines := 0, 0
 	for i, r := range whole {
 		if r == '\n' {
 			lines++
 		}
-		if characters++; characters > foldCharacters || lines == foldLines {
+		if characters++; characters > mostCharacters || lines == mostLines {
 			rest := whole[i:]
 			return folded{Start: whole[:i], Rest: rest, Characters: utf8.RuneCountInString(rest), Lines: strings.Count(rest, "\n")}
 		}

@@ -2,7 +2,10 @@ package console
 
 import (
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/gatehouse/gatehouse/internal/api"
 	"github.com/gatehouse/gatehouse/internal/executor"
@@ -13,7 +16,9 @@ import (
 type Tree struct {
 	Focus api.AuditEntry
 	// Approval is the one that Focus waited on, if any.
-	Approval  *api.Approval
+	Approval *api.Approval
+	// Session is the one in which Focus happened, if any.
+	Session   *api.SessionLink
 	Spans     []Span
 	Truncated bool
 }
@@ -33,7 +38,7 @@ func (s Span) Milliseconds() float64 { return float64(s.End.Sub(s.Start)) / floa
 
 // NewTree lays a tree out, each entry above what it caused. What is still open lasts until now.
 func NewTree(tree api.ExecutionTree, focus string, now time.Time) *Tree {
-	t, present, approvals := &Tree{Truncated: tree.Truncated}, map[string]bool{}, map[string]*api.Approval{}
+	t, present, approvals := &Tree{Session: tree.Session, Truncated: tree.Truncated}, map[string]bool{}, map[string]*api.Approval{}
 	for _, entry := range tree.Entries {
 		present[entry.ID] = true
 	}
@@ -73,12 +78,16 @@ func spansOf(entry api.AuditEntry, approval *api.Approval, now time.Time) []Span
 	if entry.Replay {
 		own.Note = "a repeat; nothing ran again"
 	}
+	if entry.Kind == string(model.WorkExecution) {
+		own.Note = strings.TrimSuffix(gjson.GetBytes(entry.Args, "definition").Str+", "+entry.Code, ", ")
+	}
 	if entry.Outcome == string(model.OutcomeRunning) {
 		own.End = now
 	}
 	if approval == nil || approval.Execution != entry.ID {
 		return []Span{own}
 	}
+	ended := own.End
 	if own.End = now; approval.EndedAt != nil {
 		own.End = *approval.EndedAt
 	}
@@ -93,6 +102,11 @@ func spansOf(entry api.AuditEntry, approval *api.Approval, now time.Time) []Span
 	}
 	if entry.Stage == executor.StageHold {
 		return []Span{own, wait}
+	}
+	// A harness runs its own tool after the approval has ended.
+	if entry.Kind == string(model.ToolExecution) {
+		own.End = slices.MaxFunc([]time.Time{own.End, ended}, time.Time.Compare)
+		return []Span{own, wait, {Depth: 1, Name: "run by the harness", Outcome: entry.Outcome, Start: wait.End, End: own.End}}
 	}
 	dispatch := Span{Depth: 1, Name: "dispatch", Outcome: entry.Outcome, Start: wait.End, End: own.End}
 	// Only a recorded result says how long the backend took.

@@ -60,6 +60,17 @@ const pages = {
     useLocalTimes(byID("filters"));
     poll(() => byID("live")?.checked);
   },
+  sessions() {
+    useLocalTimes(byID("filters"));
+    poll(() => byID("live").checked);
+  },
+  session() {
+    const records = byID("records");
+    if (records.dataset.grows) records.scrollTop = records.scrollHeight;
+    byID("send")?.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => key === "Enter" && (ctrlKey || metaKey) && byID("send").requestSubmit());
+    poll();
+  },
+  engines: () => poll(),
   tree: () => poll(() => document.querySelector('.timeline [data-tone="running"], .heading [data-tone="held"]')),
   catalog() {
     byID("find").oninput = ({ target }) => {

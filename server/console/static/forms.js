@@ -1,5 +1,6 @@
 // A form with data-post sends its fields to that route of the admin API. With
-// data-confirm it asks first, and with data-shows it fills that dialog from the answer.
+// data-confirm it asks first, with data-shows it fills that dialog from the answer,
+// and with data-clears it is emptied once its fields have been taken.
 import { post } from "./api.js";
 import { refresh } from "./live.js";
 
@@ -20,6 +21,7 @@ export async function submit(event) {
   const card = form.closest(".card");
   try {
     const answer = await post(path, Object.fromEntries(new FormData(form)));
+    if ("clears" in form.dataset) form.reset();
     if (shows) showAnswer(document.getElementById(shows), answer);
     await refresh();
   } catch (error) {

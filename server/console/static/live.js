@@ -1,5 +1,6 @@
 // A page stays current by fetching itself again. Within each [data-live] region,
 // a child stays untouched for as long as its id and data-revision do.
+// A [data-grows] list only gains the children that follow the cursor in that attribute.
 import { showTimes } from "./times.js";
 
 const cardsKept = 100;
@@ -24,6 +25,8 @@ async function load() {
   const tidy = document.hidden || document.querySelectorAll(".card").length > cardsKept;
   const have = [...document.querySelectorAll(tidy ? ".card[data-open]" : ".card")].map((card) => card.id);
   url.searchParams.set("have", have.join(" "));
+  const growing = document.querySelector("[data-grows]");
+  if (growing) url.searchParams.set("after", growing.dataset.grows);
   const response = await fetch(url);
   if (response.status === 401) return location.reload();
   if (!response.ok) return;
@@ -32,20 +35,33 @@ async function load() {
   for (const region of document.querySelectorAll("[data-live]")) {
     reconcile(region, fresh.getElementById(region.id), have);
   }
+  if (growing) grow(growing, fresh.getElementById(growing.id));
+}
+
+// grow follows the list's end, unless its reader has scrolled away from that.
+function grow(list, fresh) {
+  if (!fresh.children.length) return;
+  const atEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 40;
+  list.append(...fresh.children);
+  list.dataset.grows = fresh.dataset.grows;
+  if (atEnd) list.scrollTop = list.scrollHeight;
 }
 
 function reconcile(region, fresh, have) {
   const shown = new Map([...region.children].map((child) => [child.id, child]));
   const focused = [...region.children].find((child) => child.contains(document.activeElement));
+  const scrolled = new Map();
   const wanted = [...fresh.children].map((child) => {
     const old = shown.get(child.id);
     if (old && old.dataset.revision === child.dataset.revision) return old;
     if (have.includes(child.id)) child.querySelector("[data-keep]").replaceWith(old.querySelector("[data-keep]"));
+    if (old?.scrollLeft) scrolled.set(child, old.scrollLeft);
     return child;
   });
   for (const child of shown.values()) if (!wanted.includes(child)) child.remove();
   wanted.forEach((child, i) => {
     if (region.children[i] !== child) region.insertBefore(child, region.children[i]);
   });
+  for (const [child, left] of scrolled) child.scrollLeft = left;
   if (focused && !focused.isConnected) document.getElementById(focused.id)?.focus({ preventScroll: true });
 }
