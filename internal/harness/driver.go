@@ -43,6 +43,8 @@ type Plan struct {
 type Launch struct {
 	// Engine has its defaults filled in. A thin one has no MCPServers.
 	Engine Settings
+	// Found marks an engine that is in no settings file, and so has its owner's whole login.
+	Found bool
 	// Program is the harness's absolute path, and the arguments to begin with.
 	Program []string
 	// Env is the whole built environment, which the driver may add to.

@@ -106,11 +106,11 @@ func Digest(texts ...string) string {
 }
 
 // Subject is equal for all events about one use of a tool. It leaves out the
-// description that Codex adds only when it asks for permission.
+// description that Codex adds when it asks for permission, and the line break that it then takes off a patch.
 func (e Event) Subject() string {
 	input := gjson.ParseBytes(e.Input)
 	if command := input.Get("command"); command.Exists() {
-		return Digest(e.Tool, command.Raw)
+		return Digest(e.Tool, strings.TrimSpace(command.String()))
 	}
 	return Digest(e.Tool, input.Get(`@pretty:{"sortKeys":true}`).Raw)
 }

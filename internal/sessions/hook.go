@@ -41,7 +41,13 @@ func (s *Sessions) Hook(ctx, patience context.Context, attempt *model.Session, e
 				return err
 			}
 		}
-		switch inWindow := h.session.Presentation == model.Window; {
+		inWindow := h.session.Presentation == model.Window
+		if inWindow && event.Kind == harness.ToolBegins && event.Turn != "" {
+			if err := h.takeUpUnannounced(ctx); err != nil {
+				return err
+			}
+		}
+		switch {
 		case event.OfGateway():
 			verdict.Allowed = true
 		case event.Kind == harness.ToolBegins:

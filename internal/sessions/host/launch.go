@@ -38,7 +38,7 @@ func (h *Host) scratch(session string) string { return h.Dir.Path("scratch", ses
 // launch readies an attempt's directories and credentials. Its error goes to whoever sent the work.
 func (h *Host) launch(ctx context.Context, attempt *sessions.Attempt) (launch harness.Launch, err error) {
 	files := FilesOf(h.Dir, attempt.Session.ID)
-	launch = harness.Launch{Engine: attempt.Engine.Settings, StateDir: files.path("state"), Conversation: attempt.Session.Conversation}
+	launch = harness.Launch{Engine: attempt.Engine.Settings, Found: attempt.Engine.Found, StateDir: files.path("state"), Conversation: attempt.Session.Conversation}
 	if err := os.MkdirAll(launch.StateDir, 0o700); err != nil {
 		return launch, err
 	}
