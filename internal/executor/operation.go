@@ -15,11 +15,11 @@ import (
 
 const maxOperationKey = 128
 
-// takeOperationKey checks the call's operation key. A built-in verb may have it
+// takeOperationKey checks the call's operation key. A built-in write may have it
 // as an argument; given in one place, it is then in both.
 func (r *run) takeOperationKey(found *catalog.Verb, given verb.Args) (verb.Args, error) {
 	const field = verb.OperationKeyArgument
-	asArgument := found.Upstream == "" && slices.Contains(found.Arguments, field)
+	asArgument := found.Upstream == "" && found.SideEffect == verb.Write && slices.Contains(found.Arguments, field)
 	if inner := given.Raw(field); asArgument && inner != nil {
 		if r.OperationKey != nil && keyText(inner) != keyText(r.OperationKey) {
 			return given, verb.Errorf(verb.InvalidArguments, "the call has two different operation keys").WithField(field)
