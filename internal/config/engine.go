@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -26,6 +27,26 @@ type Engine struct {
 
 // Engine finds an engine that someone has named.
 func (w *Workspace) Engine(name string) (Engine, error) { return lookup(w.Engines, "engine", name) }
+
+// Plan says how the engine would run, or why it can't on any host.
+func (e Engine) Plan() (harness.Plan, error) {
+	plan, err := drivers.ByName[e.Driver].Plan(e.Settings)
+	if err != nil && e.ForcedThin {
+		err = fmt.Errorf("the workspace is gateway_only, and %w", err)
+	}
+	return plan, err
+}
+
+// warnOfEngines names those that valid settings declare, and that can never run.
+func (s *Settings) warnOfEngines() {
+	for _, workspace := range s.Workspaces {
+		for name, engine := range workspace.Engines {
+			if _, err := engine.Plan(); err != nil && !engine.Found {
+				s.Warnings = append(s.Warnings, fmt.Sprintf("the engine %s is unavailable: %v", name, err))
+			}
+		}
+	}
+}
 
 // validateEngines comes after validateProfiles. path makes a root absolute.
 func (w *Workspace) validateEngines(problems *Problems, path func(string) string) {

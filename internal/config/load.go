@@ -38,6 +38,7 @@ func Load(path, dataDir string) (*Settings, error) {
 	if err := settings.parse(path, text); err != nil {
 		return nil, err
 	}
+	settings.warnOfEngines()
 	settings.warnOfExposure(dataDir)
 	return settings, nil
 }

@@ -105,7 +105,7 @@ func usable(workspace *config.Workspace, name string) (config.Engine, harness.Pl
 	if err != nil {
 		return engine, harness.Plan{}, err
 	}
-	plan, err := PlanOf(engine)
+	plan, err := engine.Plan()
 	return engine, plan, err
 }
 

@@ -3,7 +3,6 @@ package sessions
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -12,19 +11,9 @@ import (
 	"github.com/gatehouse/gatehouse/internal/api"
 	"github.com/gatehouse/gatehouse/internal/config"
 	"github.com/gatehouse/gatehouse/internal/harness"
-	"github.com/gatehouse/gatehouse/internal/harness/drivers"
 	"github.com/gatehouse/gatehouse/internal/verb"
 	"github.com/gatehouse/gatehouse/model"
 )
-
-// PlanOf says how an engine would run, or why it can't on any host.
-func PlanOf(engine config.Engine) (harness.Plan, error) {
-	plan, err := drivers.ByName[engine.Driver].Plan(engine.Settings)
-	if err != nil && engine.ForcedThin {
-		err = fmt.Errorf("the workspace is gateway_only, and %w", err)
-	}
-	return plan, err
-}
 
 // EngineKey is an engine's key in model.Host.Engines.
 func EngineKey(workspace, engine string) string { return workspace + "/" + engine }
@@ -40,7 +29,7 @@ func (s *Sessions) Catalog(ctx context.Context, caller *access.Authority, includ
 	catalog.Profiles = slices.DeleteFunc(slices.Sorted(maps.Keys(workspace.Profiles)), func(name string) bool { return name == config.ResearchProfile })
 	for _, name := range slices.Sorted(maps.Keys(workspace.Engines)) {
 		engine := workspace.Engines[name]
-		plan, err := PlanOf(engine)
+		plan, err := engine.Plan()
 		if err == nil {
 			_, err = choose(hosts, EngineKey(workspace.Name, name), model.Headless)
 		}

@@ -81,7 +81,7 @@ func (s *Sessions) draft(ctx context.Context, call Call, spec api.SessionSpec) (
 	if err != nil {
 		return nil, inField(err, "spec.definition")
 	}
-	plan, err := PlanOf(engine)
+	plan, err := engine.Plan()
 	if err != nil {
 		return nil, notReady(spec.Definition, err)
 	}

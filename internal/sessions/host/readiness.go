@@ -41,7 +41,7 @@ func (h *Host) Here() (host model.Host, taking bool) {
 }
 
 func checkEngine(settings *config.Settings, engine config.Engine) error {
-	plan, err := sessions.PlanOf(engine)
+	plan, err := engine.Plan()
 	if err == nil {
 		_, _, err = resolve(settings, engine, plan)
 	}

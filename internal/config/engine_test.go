@@ -1,0 +1,55 @@
+package config
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/gatehouse/gatehouse/internal/harness"
+)
+
+func TestAnEnginesDefaults(t *testing.T) {
+	settings := mustLoad(t, "engines: {script: {driver: command, command: [./run], roots: [repo/]}, coder: {driver: claude-code}}")
+	script, coder := settings.Default.Engines["script"], settings.Default.Engines["coder"]
+	require.Equal(t, []harness.Provisioning{harness.Full, harness.Thin}, []harness.Provisioning{script.Provisioning, coder.Provisioning})
+	require.Equal(t, AgentProfile, script.Profile)
+	require.Equal(t, []string{filepath.Join(settings.Dir, "repo")}, script.Roots)
+	require.Empty(t, settings.Warnings)
+}
+
+func TestGatewayOnlyMakesEveryEngineThinOrUnavailable(t *testing.T) {
+	settings := mustLoad(t, `
+gateway_only: true
+engines:
+  script: {driver: command, command: [./run]}
+  coder: {driver: claude-code, provisioning: full, permissions: sandboxed, mcp_servers: {db: {command: [db]}}}
+`)
+	coder := settings.Default.Engines["coder"]
+	require.Equal(t, harness.Thin, coder.Provisioning)
+	require.Empty(t, coder.MCPServers)
+	require.Len(t, settings.Warnings, 1)
+	require.Contains(t, settings.Warnings[0], "the engine script is unavailable: the workspace is gateway_only")
+}
+
+func TestAMistakeInAnEngineIsNamed(t *testing.T) {
+	for engine, want := range map[string]string{
+		"{command: [x]}":                                                                   "needs a driver",
+		"{driver: comand}":                                                                 `"command"`,
+		"{driver: command}":                                                                "needs command",
+		`{driver: command, command: [""]}`:                                                 "must start with a program",
+		"{driver: command, command: [x], profile: agnet}":                                  `"agent"`,
+		"{driver: command, command: [x], roots: [~/repo]}":                                 "write ${HOME}/",
+		"{driver: claude-code, preset: gemini}":                                            "only the driver acp has presets",
+		"{driver: claude-code, provisioning: ful}":                                         `"full"`,
+		"{driver: claude-code, permissions: sandboxed}":                                    "for an engine with `provisioning: full`",
+		"{driver: claude-code, provisioning: full, permissions: yolo}":                     "engines.e.permissions",
+		"{driver: claude-code, provisioning: full, mcp_servers: {gatehouse: {url: x}}}":    `is not "gatehouse"`,
+		"{driver: claude-code, provisioning: full, mcp_servers: {gatehouse__a: {url: x}}}": "single hyphens or underscores",
+	} {
+		_, err := load(t, "engines: {e: "+engine+"}")
+		require.ErrorContains(t, err, want, engine)
+	}
+	_, err := load(t, "engines: {coder: {driver: claude-code}}\nprofiles: {p: {engines: [codre]}}")
+	require.ErrorContains(t, err, `"coder"`)
+}
