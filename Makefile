@@ -9,7 +9,7 @@ TOOLS := .tools/conda/bin
 TESTFLAGS := -vet=off -timeout 30m
 
 .PHONY: build run demo test tools conda-tools test-tools test-all lint race \
-	generate check-generated check-modules check-compose bench bench-audit
+	generate check-generated check-modules check-compose bench bench-audit bench-sessions
 
 ## These need only Go.
 
@@ -30,6 +30,9 @@ bench: build
 
 bench-audit: build
 	go run ./e2e/bench $(BENCHFLAGS) audit
+
+bench-sessions: build
+	go run ./e2e/bench $(BENCHFLAGS) sessions
 
 generate:
 	go generate ./...

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"slices"
 	"time"
 
@@ -57,16 +56,6 @@ func (t *trail) measureExport(ctx context.Context, format string, headers int) e
 	}
 	fmt.Printf("| %s | %.0f | %d | %d | %d |\n", format, float64(entries)/time.Since(start).Seconds(), size/1e6, before/1e6, peak/1e6)
 	return nil
-}
-
-func (t *trail) residentBytes() (int, error) {
-	statm, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", t.server.PID()))
-	if err != nil {
-		return 0, fmt.Errorf("reading the server's memory, which takes Linux: %w", err)
-	}
-	var total, resident int
-	_, err = fmt.Sscan(string(statm), &total, &resident)
-	return resident * os.Getpagesize(), err
 }
 
 // measurePruning times calls without a retention, and then with one that makes

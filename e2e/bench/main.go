@@ -1,6 +1,6 @@
 // Bench compares calls through the built Gatehouse with direct calls and with a
 // plain proxy, and times its start. With the argument "audit" it measures a large
-// audit trail instead. docs/performance.md describes the methods.
+// audit trail instead, and with "sessions", managed sessions. docs/performance.md describes the methods.
 package main
 
 import (
@@ -51,6 +51,8 @@ func run() error {
 		return benchmark(opts, compare)
 	case "audit":
 		return benchmark(opts, measureAudit)
+	case "sessions":
+		return benchmark(opts, measureSessions)
 	default:
 		return fmt.Errorf("unexpected argument %q", role)
 	}
