@@ -44,6 +44,7 @@ services:
     command: [worker, --config, /etc/gatehouse/gatehouse.yaml]
     volumes:
       - ./deploy:/etc/gatehouse:ro
+      - worker:/var/lib/gatehouse # its sessions' files
 
   postgres:
     image: postgres:18.6
@@ -107,4 +108,5 @@ services:
 
 volumes:
   gatehouse:
+  worker:
   postgres:
