@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"testing"
 	"time"
@@ -15,7 +16,7 @@ var (
 
 // stored saves a call of the workspace "w", unless row names another.
 func stored(t *testing.T, s *Store, at time.Time, row Execution) *Execution {
-	row.ID, row.At, row.Kind = NewExecutionID(at), at, CallExecution
+	row.ID, row.At, row.Kind = NewExecutionID(at), at, cmp.Or(row.Kind, CallExecution)
 	if row.Workspace == "" {
 		row.Workspace = "w"
 	}
@@ -39,6 +40,9 @@ func TestPruningTakesOnlyOldClosedRowsOfItsWorkspace(t *testing.T) {
 	s := newStore(t)
 	for _, outcome := range Outcomes {
 		stored(t, s, longAgo, Execution{Verb: string(outcome), Outcome: outcome})
+	}
+	for _, kind := range []ExecutionKind{WorkExecution, ToolExecution} {
+		stored(t, s, longAgo, Execution{Verb: "nobody can resolve it", Kind: kind, Outcome: OutcomeUnknown})
 	}
 	stored(t, s, cutoff.Add(-time.Microsecond), Execution{Verb: "just too old"})
 	stored(t, s, cutoff, Execution{Verb: "young"})

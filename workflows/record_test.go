@@ -26,6 +26,7 @@ import (
 	"github.com/gatehouse/gatehouse/internal/testkit/gateway"
 	"github.com/gatehouse/gatehouse/internal/testkit/upstream"
 	"github.com/gatehouse/gatehouse/internal/verb"
+	"github.com/gatehouse/gatehouse/model"
 )
 
 var record = flag.Bool("record", false, "store in testdata each history that it lacks")
@@ -43,17 +44,19 @@ approvals:
     notified: {ttl: 12s, notify: [{command: ["true"]}, {command: ["false"]}]}
 `
 
+const sessionSettings = `
+temporal: {address: %q}
+engines: {sh: {driver: command, command: [sh]}}
+profiles: {default: {verbs: ["*"], engines: [sh]}}
+`
+
 // With -record, this is also where testdata comes from. It never replaces a
 // history: to record a changed workflow, first rename the old files.
 func TestTheHistoriesOfRealRunsReplay(t *testing.T) {
-	server := testkit.Temporal(t)
-	temporal, err := client.Dial(client.Options{HostPort: server.Address, Logger: quiet})
-	require.NoError(t, err)
-	t.Cleanup(temporal.Close)
+	r := newRecorder(t)
 	shop := upstream.New(t, upstream.Destructive("refund", upstream.Echo), upstream.Destructive("hang", upstream.NewGate().Hold(upstream.Echo)))
-	g := gateway.Start(t, fmt.Sprintf(recordingSettings, server.Address, shop.OverHTTP()))
+	g := gateway.Start(t, fmt.Sprintf(recordingSettings, r.address, shop.OverHTTP()))
 	g.AwaitVerbs("shop.refund")
-	r := recorder{t, temporal}
 
 	approvals := map[string]string{}
 	hold := func(name, tool string) string {
@@ -94,15 +97,51 @@ func TestTheHistoriesOfRealRunsReplay(t *testing.T) {
 	}
 	r.keep("approval-pending", r.events("approval/"+hold("pending", "shop_refund")))
 
-	found, err := temporal.ListWorkflow(testkit.Context(t), &workflowservice.ListWorkflowExecutionsRequest{Query: `GatehouseKind = "housekeeping"`})
+	found, err := r.temporal.ListWorkflow(testkit.Context(t), &workflowservice.ListWorkflowExecutionsRequest{Query: `GatehouseKind = "housekeeping"`})
 	require.NoError(t, err)
 	require.Len(t, found.Executions, 1)
 	r.keep("housekeeping", r.awaitEvents(found.Executions[0].Execution.WorkflowId, enums.EVENT_TYPE_TIMER_STARTED, 2))
 }
 
+func TestTheHistoriesOfRealSessionsReplay(t *testing.T) {
+	r := newRecorder(t)
+	g := gateway.Start(t, fmt.Sprintf(sessionSettings, r.address))
+	agent := g.Client()
+	const sh = `{"definition":"sh"}`
+
+	ended := map[string]string{
+		"run":       agent.RunWork(sh, "true").Session,
+		"wall-time": agent.RunWork(`{"definition":"sh","budgets":{"wall_ms":500}}`, "sleep 600").Session,
+	}
+	idle := agent.OpenSession(sh).Session
+	agent.Answer(agent.SendWork(idle, "true"))
+	r.keep("session-idle", r.awaitEvents("session/"+idle, enums.EVENT_TYPE_MARKER_RECORDED, 2))
+	for _, id := range ended {
+		r.awaitEvents("session/"+id, enums.EVENT_TYPE_WORKFLOW_EXECUTION_COMPLETED, 1)
+	}
+
+	killed := agent.RunWork(sh, "sleep 600")
+	testkit.Await(t, "the work to start", func() bool { return agent.Work(killed.Work).State == model.WorkRunning })
+	r.keep("session-running", r.events("session/"+killed.Session))
+	g.Restart()
+	ended["killed"] = killed.Session
+	for name, id := range ended {
+		r.keep("session-"+name, r.awaitEvents("session/"+id, enums.EVENT_TYPE_WORKFLOW_EXECUTION_COMPLETED, 1))
+	}
+}
+
 type recorder struct {
 	t        *testing.T
+	address  string
 	temporal client.Client
+}
+
+func newRecorder(t *testing.T) recorder {
+	address := testkit.Temporal(t).Address
+	temporal, err := client.Dial(client.Options{HostPort: address, Logger: quiet})
+	require.NoError(t, err)
+	t.Cleanup(temporal.Close)
+	return recorder{t, address, temporal}
 }
 
 // events is a workflow's history, which is empty until it has started.

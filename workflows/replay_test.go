@@ -17,6 +17,7 @@ func replay(file string) error {
 	replayer := worker.NewWorkflowReplayer()
 	replayer.RegisterWorkflow(workflows.Approval)
 	replayer.RegisterWorkflow(workflows.Housekeeping)
+	replayer.RegisterWorkflow(workflows.Session)
 	return replayer.ReplayWorkflowHistoryFromJSONFile(quiet, file)
 }
 
