@@ -4,6 +4,7 @@ package drivers
 import (
 	"github.com/gatehouse/gatehouse/internal/harness"
 	"github.com/gatehouse/gatehouse/internal/harness/claudecode"
+	"github.com/gatehouse/gatehouse/internal/harness/codex"
 	"github.com/gatehouse/gatehouse/internal/harness/command"
 )
 
@@ -14,10 +15,12 @@ const Command = "command"
 var ByName = map[string]harness.Driver{
 	Command:       command.Driver{},
 	"claude-code": claudecode.Driver{},
+	"codex":       codex.Driver{},
 }
 
 // Found are the engines that every workspace has, unless its settings take
 // the name. Each is ready where its program is on PATH.
 var Found = map[string]harness.Settings{
 	"claude-code": {Driver: "claude-code"},
+	"codex":       {Driver: "codex"},
 }

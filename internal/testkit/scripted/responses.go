@@ -29,11 +29,21 @@ func parseResponses(request *Request) {
 	}
 }
 
+// ResponseTokens is what the Responses API says that each request has used.
+const ResponseTokens = 10
+
+// ResponsesFailure is an action's Tool that fails the request instead, with Text as the reason.
+const ResponsesFailure = "(failure)"
+
 func responsesEvents(_ Request, id int, action Action) []string {
+	if action.Tool == ResponsesFailure {
+		return []string{`{"type":"response.failed","response":{"error":{"code":"invalid_prompt","message":` + quote(action.Text) + `}}}`}
+	}
+	usage := fmt.Sprintf(`{"input_tokens":%d,"output_tokens":1,"total_tokens":%d}`, ResponseTokens-1, ResponseTokens)
 	return []string{
 		fmt.Sprintf(`{"type":"response.created","response":{"id":"resp_%d"}}`, id),
 		`{"type":"response.output_item.done","output_index":0,"item":` + outputItem(id, action) + `}`,
-		fmt.Sprintf(`{"type":"response.completed","response":{"id":"resp_%d"}}`, id),
+		fmt.Sprintf(`{"type":"response.completed","response":{"id":"resp_%d","usage":%s}}`, id, usage),
 	}
 }
 
