@@ -48,4 +48,6 @@ func (b bearer) RoundTrip(request *http.Request) (*http.Response, error) {
 
 // newTransport opens a connection for each request, so that none is stale
 // after a restart and none is left open in the server. It uses no proxy.
-func newTransport() *http.Transport { return &http.Transport{DisableKeepAlives: true} }
+func newTransport() *http.Transport {
+	return &http.Transport{DisableKeepAlives: true, ExpectContinueTimeout: testkit.Patience}
+}
