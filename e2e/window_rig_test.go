@@ -29,7 +29,9 @@ func allowWindows(t *testing.T, g *gateway.Gateway) {
 		require.NoError(t, err)
 		for _, leash := range leashes {
 			if t.Failed() {
-				screen, _ := exec.Command(testkit.Tool(t, "conda/bin/tmux"), "-uN", "-S", filepath.Join(filepath.Dir(leash), "tmux.sock"), "capture-pane", "-p", "-t", "agent:").Output() // a headless session has none
+				capture := exec.Command(testkit.Tool(t, "conda/bin/tmux"), "-uN", "-S", "tmux.sock", "capture-pane", "-p", "-t", "agent:")
+				capture.Dir = filepath.Dir(leash)
+				screen, _ := capture.Output() // a headless session has none
 				t.Logf("the screen of %s:\n%s", filepath.Dir(leash), screen)
 			}
 			require.NoError(t, proctree.Stop(context.Background(), leash))

@@ -31,7 +31,12 @@ const (
 	commandTimeout = 10 * time.Second
 )
 
-const settings = `set -s escape-time 10
+// settings leave a person no key that would add a pane beside the shown one, or take its place.
+const settings = `unbind -a
+bind d detach-client
+bind [ copy-mode
+bind C-b send-prefix
+set -s escape-time 10
 set -s focus-events on
 set -g remain-on-exit on
 set -g default-size 120x40
@@ -104,9 +109,15 @@ func (s Server) Title(ctx context.Context) (string, error) {
 	return strings.TrimSpace(title), err
 }
 
+// ErrClosed is Screen's error when the server or the shown pane is gone. Any other may pass, as on a busy machine.
+var ErrClosed = errors.New("its terminal was closed")
+
 // Screen returns the text that the shown program has drawn, and whether that has exited.
 func (s Server) Screen(ctx context.Context) (text string, exited bool, err error) {
 	output, err := s.run(ctx, "display-message", "-p", "-t", shown+":", "#{pane_dead}", ";", "capture-pane", "-p", "-t", shown+":")
+	if exit, refused := errors.AsType[*exec.ExitError](err); refused && exit.Exited() || err != nil && !proctree.Alive(s.Leash) {
+		return "", false, ErrClosed
+	}
 	dead, text, _ := strings.Cut(output, "\n")
 	return strings.TrimRight(text, "\n"), dead == "1", err
 }

@@ -30,6 +30,8 @@ const (
 type attendant struct {
 	*harness.Window
 	began time.Time
+	// started is set once the harness has the gateway's tools, and has said what it is doing.
+	started bool
 	// rung is the offer of the latest ring.
 	rung   harness.Offer
 	rungAt time.Time
@@ -67,7 +69,7 @@ func (a *attendant) look(ctx context.Context) error {
 		return a.offer(ctx, situation.Offer)
 	}
 	if a.turn != "" && time.Since(a.turnSeen) > settleTime {
-		if since, idle := a.idleSince(); idle && time.Since(since) > settleTime {
+		if now := a.status(); now.Status == idle && time.Since(time.UnixMilli(now.ChangedMS)) > settleTime {
 			a.reportEnd(ctx)
 			a.turnSeen = time.Now() // if that wasn't recorded, it is tried again
 		}
@@ -88,9 +90,10 @@ func (a *attendant) reportEnd(ctx context.Context) {
 
 // offer rings only when the harness is idle, since it would make the work a part of a running turn.
 func (a *attendant) offer(ctx context.Context, offer *harness.Offer) error {
-	if _, err := os.Stat(inState(&a.Launch, readyFile)); err != nil {
-		if time.Since(a.began) > startPatience {
-			return errors.New("the harness never asked for the gateway's tools; it may have stopped at a dialog")
+	if !a.started {
+		_, err := os.Stat(inState(&a.Launch, readyFile))
+		if a.started = err == nil && a.status().Status != ""; !a.started && time.Since(a.began) > startPatience {
+			return errors.New("the harness never became ready for work; it may have stopped at a dialog, or be too old")
 		}
 		return nil
 	}
@@ -98,7 +101,7 @@ func (a *attendant) offer(ctx context.Context, offer *harness.Offer) error {
 	if offer.Work == a.rung.Work && offer.After == a.rung.After {
 		pause = ringAgain
 	}
-	if _, idle := a.idleSince(); !idle || time.Since(a.rungAt) < pause {
+	if time.Since(a.rungAt) < pause || a.status().Status != idle {
 		return nil
 	}
 	a.rung, a.rungAt = *offer, time.Now()
@@ -111,12 +114,13 @@ type status struct {
 	ChangedMS int64  `json:"statusUpdatedAt"`
 }
 
-// idleSince goes by the earliest harness, since the agent's shell may start others.
-// One that runs a hook, or has a prompt queued, is not idle.
-func (a *attendant) idleSince() (since time.Time, idle bool) {
+// idle is not the status of a harness that runs a hook, or has a prompt queued.
+const idle = "idle"
+
+// status is the earliest harness's, since the agent's shell may start others.
+func (a *attendant) status() (first status) {
 	dir := os.DirFS(inState(&a.Launch, statusDir))
 	names, _ := fs.Glob(dir, "*.json") // the pattern is good
-	var first status
 	for _, name := range names {
 		var s status
 		if content, err := fs.ReadFile(dir, name); err != nil || json.Unmarshal(content, &s) != nil {
@@ -126,5 +130,5 @@ func (a *attendant) idleSince() (since time.Time, idle bool) {
 			first = s
 		}
 	}
-	return time.UnixMilli(first.ChangedMS), first.Status == "idle"
+	return first
 }

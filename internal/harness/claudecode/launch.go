@@ -72,6 +72,8 @@ func (s setup) prepare(launch *harness.Launch) (args []string, resumes bool, err
 // provision returns the arguments that decide the harness's own tools.
 func provision(launch *harness.Launch) []string {
 	if launch.Engine.Provisioning != harness.Full {
+		// Its logs then go with the session. A full engine's shell needs the usual caches.
+		launch.Env["XDG_CACHE_HOME"] = inState(launch, "cache")
 		return []string{"--tools", "", "--permission-mode", "manual"}
 	}
 	// As an added directory the workdir gives its CLAUDE.md, and not its

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/gatehouse/gatehouse/internal/harness"
-	"github.com/gatehouse/gatehouse/internal/proctree"
 	"github.com/gatehouse/gatehouse/internal/sessions"
 	"github.com/gatehouse/gatehouse/internal/tmux"
 	"github.com/gatehouse/gatehouse/model"
@@ -131,9 +130,8 @@ func (a *attendant) watchScreen(ctx context.Context) error {
 			words := a.terminal.LastWords(ctx)
 			return fmt.Errorf("the harness exited: %s", words[max(0, len(words)-lastWordsBytes):])
 		}
-		// Either the server or the harness's pane is gone, or the machine is merely busy.
-		if err != nil && (!errors.Is(err, context.DeadlineExceeded) || !proctree.Alive(a.terminal.Leash)) {
-			return errors.New("its terminal was closed")
+		if errors.Is(err, tmux.ErrClosed) {
+			return err
 		}
 		select {
 		case <-ticker.C:

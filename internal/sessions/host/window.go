@@ -12,6 +12,7 @@ import (
 	"github.com/gatehouse/gatehouse/internal/harness/drivers"
 	"github.com/gatehouse/gatehouse/internal/proctree"
 	"github.com/gatehouse/gatehouse/internal/sessions"
+	"github.com/gatehouse/gatehouse/internal/tmux"
 	"github.com/gatehouse/gatehouse/model"
 )
 
@@ -86,8 +87,8 @@ func (h *Host) nextAttempt(ctx context.Context, id string, files Files) (*sessio
 	}
 	if session.Attempt != "" {
 		_, exited, err := files.Terminal().Screen(ctx)
-		if ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded) {
-			return nil, errors.Join(err, ctx.Err()) // a busy machine is no sign that it has closed
+		if ctx.Err() != nil || err != nil && !errors.Is(err, tmux.ErrClosed) {
+			return nil, errors.Join(err, ctx.Err())
 		}
 		if exited || err != nil {
 			if err := proctree.Stop(ctx, files.leash()); err != nil {
