@@ -3,9 +3,11 @@ package drivers
 
 import (
 	"github.com/gatehouse/gatehouse/internal/harness"
+	"github.com/gatehouse/gatehouse/internal/harness/acp"
 	"github.com/gatehouse/gatehouse/internal/harness/claudecode"
 	"github.com/gatehouse/gatehouse/internal/harness/codex"
 	"github.com/gatehouse/gatehouse/internal/harness/command"
+	"github.com/gatehouse/gatehouse/internal/harness/pi"
 )
 
 // Command is the driver whose engines are full unless the settings say otherwise.
@@ -16,6 +18,8 @@ var ByName = map[string]harness.Driver{
 	Command:       command.Driver{},
 	"claude-code": claudecode.Driver{},
 	"codex":       codex.Driver{},
+	"acp":         acp.Driver{},
+	"pi":          pi.Driver{},
 }
 
 // Found are the engines that every workspace has, unless its settings take
@@ -23,4 +27,8 @@ var ByName = map[string]harness.Driver{
 var Found = map[string]harness.Settings{
 	"claude-code": {Driver: "claude-code"},
 	"codex":       {Driver: "codex"},
+	"pi":          {Driver: "pi"},
+	"gemini":      {Driver: "acp", Preset: "gemini"},
+	"hermes":      {Driver: "acp", Preset: "hermes"},
+	"nullclaw":    {Driver: "acp", Preset: "nullclaw"},
 }
