@@ -60,6 +60,20 @@ func TestAKeyNeverReplacesTheOwnersLogin(t *testing.T) {
 	require.Equal(t, "the owner's", read(t, filepath.Join(owners, loginFile)))
 }
 
+func TestOnlyAFoundEngineInheritsTheKeyOfTheOwnersProvider(t *testing.T) {
+	owners := t.TempDir()
+	write(t, filepath.Join(owners, settingsFile), "model_provider = 'theirs'\n[model_providers.theirs]\nenv_key = 'THEIR_KEY'\n")
+	write(t, filepath.Join(owners, variablesFile), "")
+	t.Setenv("THEIR_KEY", "dummy")
+	for found, want := range map[bool]string{true: "dummy", false: ""} {
+		launch := &harness.Launch{Found: found, StateDir: t.TempDir(), Env: map[string]string{homeVariable: owners}}
+		require.NoError(t, prepareHome(launch, hookSet{}))
+		require.Equal(t, want, launch.Env["THEIR_KEY"])
+		_, err := os.Stat(filepath.Join(homeOf(launch), variablesFile))
+		require.Equal(t, found, err == nil)
+	}
+}
+
 func TestAMistakeInTheOwnersSettingsIsPlacedAndNotQuoted(t *testing.T) {
 	path := filepath.Join(t.TempDir(), settingsFile)
 	write(t, path, "model = 'm'\ntoken = hunter2\n")

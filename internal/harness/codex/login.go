@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
-
-	"github.com/pelletier/go-toml/v2"
+	"slices"
 
 	"github.com/gatehouse/gatehouse/internal/harness"
 )
@@ -20,83 +19,88 @@ const (
 	openAIKeyVariable = "OPENAI_API_KEY"
 	baseURLVariable   = "OPENAI_BASE_URL"
 
-	loginFile = "auth.json"
+	loginFile       = "auth.json"
+	variablesFile   = ".env"
+	builtInProvider = "openai"
 )
 
 var errNoLogin = errors.New("there is no login for Codex: run `codex login` with cli_auth_credentials_store = \"file\", or put " +
 	openAIKeyVariable + " in the engine's env")
 
-// Service is what a session takes from the owner's config.toml: which model,
-// from whom, and what may be reported. None of it grants a tool. It and
-// ModelChoice are exported because the encoder skips other embedded types.
-type Service struct {
-	ModelChoice
-	Provider       string                    `toml:"model_provider,omitempty"`
-	Providers      map[string]map[string]any `toml:"model_providers,omitempty"`
-	BaseURL        string                    `toml:"openai_base_url,omitempty"`
-	ChatGPTURL     string                    `toml:"chatgpt_base_url,omitempty"`
-	LoginMethod    string                    `toml:"forced_login_method,omitempty"`
-	LoginWorkspace any                       `toml:"forced_chatgpt_workspace_id,omitempty"`
-	Analytics      map[string]any            `toml:"analytics,omitempty"`
-	Feedback       map[string]any            `toml:"feedback,omitempty"`
-	Telemetry      map[string]any            `toml:"otel,omitempty"`
-}
-
-// ModelChoice suits one model, and so gives way as a whole to an engine's.
-type ModelChoice struct {
-	Model         string `toml:"model,omitempty"`
-	Effort        string `toml:"model_reasoning_effort,omitempty"`
-	ContextWindow int64  `toml:"model_context_window,omitempty"`
-}
-
-// borrowLogin gives the session's home a login, and returns the settings that go with it.
+// borrowLogin gives the session's home a login, and returns the service that it is for.
 func borrowLogin(launch *harness.Launch) (Service, error) {
 	owners, err := filepath.Abs(cmp.Or(launch.Env[homeVariable], filepath.Join(launch.Env["HOME"], ".codex")))
 	if err != nil {
 		return Service{}, err
 	}
-	settings, err := readOwnersSettings(filepath.Join(owners, settingsFile))
+	service, err := readOwnersSettings(filepath.Join(owners, settingsFile))
 	if err != nil {
-		return settings, err
+		return service, err
 	}
-	// This may be an earlier turn's link, which a key must not be written through.
-	own := filepath.Join(homeOf(launch), loginFile)
-	if err := os.RemoveAll(own); err != nil {
-		return settings, err
+	// These may be an earlier turn's links, which nothing must be written through.
+	for _, name := range []string{loginFile, variablesFile} {
+		if err := os.RemoveAll(filepath.Join(homeOf(launch), name)); err != nil {
+			return service, err
+		}
 	}
-	key := keyIn(launch.Engine.Env)
-	if _, err := os.Stat(filepath.Join(owners, loginFile)); err == nil && key == "" {
-		// A refresh token works once, so a copy that Codex refreshed would log the owner out.
-		return settings, os.Symlink(filepath.Join(owners, loginFile), own)
+	if own := launch.Engine.Env; own[baseURLVariable] != "" || keyVariableIn(own) != "" {
+		return service, service.useVariables(launch, own)
 	}
-	if key = cmp.Or(key, keyIn(launch.Env)); key == "" {
-		return settings, nil
+	if launch.Found {
+		service.inheritKeys(launch)
+		if _, err := link(launch, owners, variablesFile); err != nil {
+			return service, err
+		}
 	}
-	settings.BaseURL = cmp.Or(launch.Env[baseURLVariable], settings.BaseURL)
-	login, err := json.Marshal(map[string]string{openAIKeyVariable: key}) // app-server takes no key from its environment
-	if err != nil {
-		return settings, err
+	// A refresh token works once, so a copy that Codex refreshed would log the owner out.
+	if linked, err := link(launch, owners, loginFile); linked || err != nil || cmp.Or(service.Provider, builtInProvider) != builtInProvider {
+		return service, err
 	}
-	return settings, os.WriteFile(own, login, 0o600)
+	return service, service.useVariables(launch, launch.Env)
 }
 
-func keyIn(env map[string]string) string {
-	return cmp.Or(env[codexKeyVariable], env[openAIKeyVariable])
+func link(launch *harness.Launch, owners, name string) (linked bool, err error) {
+	if _, err := os.Stat(filepath.Join(owners, name)); errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return true, os.Symlink(filepath.Join(owners, name), filepath.Join(homeOf(launch), name))
 }
 
-func readOwnersSettings(path string) (settings Service, err error) {
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return settings, nil
-	} else if err != nil {
-		return settings, err
+// useVariables takes the key and the URL in env, which app-server wouldn't by itself.
+func (s *Service) useVariables(launch *harness.Launch, env map[string]string) error {
+	key := keyVariableIn(env)
+	if url := env[baseURLVariable]; url != "" {
+		provider := map[string]any{"name": baseURLVariable, "base_url": url}
+		if key != "" {
+			provider["env_key"] = key
+		}
+		s.Provider, s.Providers = harness.ServerName, map[string]map[string]any{harness.ServerName: provider}
+		return nil
 	}
-	err = toml.Unmarshal(text, &settings)
-	if mistake, placed := errors.AsType[*toml.DecodeError](err); placed {
-		line, _ := mistake.Position()
-		return settings, fmt.Errorf("%s has a mistake in line %d", path, line) // its text may be a secret
-	} else if err != nil {
-		return settings, fmt.Errorf("%s: %w", path, err)
+	if key == "" {
+		return nil
 	}
-	return settings, nil
+	login, _ := json.Marshal(map[string]string{openAIKeyVariable: env[key]}) // strings always encode
+	return os.WriteFile(filepath.Join(homeOf(launch), loginFile), login, 0o600)
+}
+
+func keyVariableIn(env map[string]string) string {
+	for _, name := range []string{codexKeyVariable, openAIKeyVariable} {
+		if env[name] != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+// inheritKeys passes on the gateway's variables that the owner's provider names.
+func (s *Service) inheritKeys(launch *harness.Launch) {
+	provider := s.Providers[s.Provider]
+	headers, _ := provider["env_http_headers"].(map[string]any)
+	for _, named := range slices.AppendSeq([]any{provider["env_key"]}, maps.Values(headers)) {
+		name, _ := named.(string)
+		if value, set := os.LookupEnv(name); set {
+			launch.Env[name] = value
+		}
+	}
 }

@@ -18,7 +18,7 @@ func withoutSecrets(launch *harness.Launch, err error) error {
 	if err == nil {
 		return nil
 	}
-	secrets := slices.AppendSeq([]string{keyIn(launch.Env)}, maps.Values(launch.Engine.Env))
+	secrets := slices.AppendSeq([]string{launch.Env[keyVariableIn(launch.Env)]}, maps.Values(launch.Engine.Env))
 	for _, server := range launch.Engine.MCPServers {
 		secrets = slices.AppendSeq(slices.AppendSeq(append(secrets, server.URL), maps.Values(server.Env)), maps.Values(server.Headers))
 	}
