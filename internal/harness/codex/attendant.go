@@ -3,7 +3,6 @@ package codex
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"slices"
 	"strings"
@@ -19,8 +18,9 @@ const lookInterval = time.Second
 // not on what it has been told, and so needs no memory of the time before a restart.
 type attendant struct {
 	*harness.Window
-	codex   server
-	stirred chan struct{}
+	codex      server
+	stirred    chan struct{}
+	openedAtMs int64
 
 	// thread is the one on screen, and followed the one whose notifications come here.
 	thread, followed string
@@ -97,47 +97,10 @@ func (a *attendant) followScreen(ctx context.Context, loaded []string) error {
 	}
 	err := a.codex.call(ctx, "thread/resume", inThread{Thread: a.thread, ExcludeTurns: true}, nil)
 	if err == nil {
+		err = a.catchUp(ctx)
+	}
+	if err == nil {
 		a.followed = a.thread
 	}
 	return err
-}
-
-// recentTurns reaches past the prompts that were dropped while the gateway was away.
-const recentTurns = 20
-
-// reportEnd tells the gateway of a turn that ended with no hook: one that failed, or ended while the gateway was away.
-func (a *attendant) reportEnd(ctx context.Context, id string, threads []string) error {
-	for _, thread := range threads {
-		turns, err := a.codex.turns(ctx, inThread{Thread: thread, Limit: recentTurns, Items: "notLoaded"})
-		if refused(err) { // as for the thread that makes up a title
-			continue
-		} else if err != nil {
-			return err
-		}
-		at := slices.IndexFunc(turns, func(turn turnState) bool { return turn.ID == id })
-		if at < 0 || turns[at].Status == inProgress {
-			continue
-		}
-		if turns, err = a.codex.turns(ctx, inThread{Thread: thread, Limit: at + 1, Items: "full"}); err != nil {
-			return err
-		}
-		if at < len(turns) && turns[at].ID == id {
-			a.report(ctx, turns[at])
-		}
-	}
-	return nil
-}
-
-// report may repeat what hooks and notifications have told, which the gateway takes once.
-func (a *attendant) report(ctx context.Context, turn turnState) {
-	for _, item := range turn.Items {
-		if event, ended := item.toolEnded(); ended {
-			a.Hook(ctx, event)
-		}
-	}
-	event := harness.Event{Kind: harness.TurnEnded, Turn: turn.ID, Text: turn.answer(), Interrupted: turn.Status == interrupted}
-	if turn.Status != completed && !event.Interrupted {
-		event.Failed, event.Text = true, withoutSecrets(&a.Launch, errors.New(turn.failure())).Error()
-	}
-	a.Hook(ctx, event)
 }

@@ -60,6 +60,7 @@ const agentMessage = "agentMessage"
 
 // item is one step of a turn. A tool's has the id that its hooks have.
 type item struct {
+	CompletedAtMs                        int64
 	Type, ID, Status                     string
 	Text, AggregatedOutput, Server, Tool string
 	Command, Query, Path                 json.RawMessage

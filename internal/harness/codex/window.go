@@ -15,6 +15,8 @@ import (
 const (
 	// threadFile names the thread that was last on screen, for a process that adopts the window.
 	threadFile = "thread"
+	// openedFile is written once for each window, and so has the time of its opening.
+	openedFile = "opened"
 	// windowPatience lets a window's hooks outlast a restart of the gateway.
 	windowPatience = time.Minute
 )
@@ -53,8 +55,10 @@ func openWindow(ctx context.Context, window *harness.Window) error {
 			return fmt.Errorf("naming its conversation: %w", err)
 		}
 	}
-	if _, err := launch.WriteFile(threadFile, []byte(thread)); err != nil {
-		return err
+	for _, name := range []string{threadFile, openedFile} {
+		if _, err := launch.WriteFile(name, []byte(thread)); err != nil {
+			return err
+		}
 	}
 	return window.Terminal.Show(ctx, launch.Command("resume", thread, "--remote", "unix://"+socket))
 }
@@ -65,7 +69,11 @@ func (Driver) AttendWindow(ctx context.Context, window *harness.Window) error {
 	if err != nil {
 		return err
 	}
-	a := &attendant{Window: window, thread: string(thread), stirred: make(chan struct{}, 1)}
+	opened, err := os.Stat(filepath.Join(window.StateDir, openedFile))
+	if err != nil {
+		return err
+	}
+	a := &attendant{Window: window, thread: string(thread), openedAtMs: opened.ModTime().UnixMilli(), stirred: make(chan struct{}, 1)}
 	if a.codex, _, err = dial(ctx, &window.Launch, listener{notified: a.notified, shared: true}); err == nil {
 		defer a.codex.Close()
 		err = a.attend(ctx)
