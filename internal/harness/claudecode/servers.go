@@ -36,7 +36,8 @@ func newServers(relay []string, own map[string]harness.MCPServer) servers {
 
 func newServer(settings harness.MCPServer) server {
 	if settings.URL != "" {
-		return server{Type: "http", URL: literal(settings.URL), Headers: literals(settings.Headers)}
+		// Headers are expanded once more, when the harness connects.
+		return server{Type: "http", URL: literal(settings.URL), Headers: literals(literals(settings.Headers))}
 	}
 	s := server{Type: "stdio", Command: literal(settings.Command[0]), Env: literals(settings.Env)}
 	for _, argument := range settings.Command[1:] {
@@ -48,7 +49,7 @@ func newServer(settings harness.MCPServer) server {
 // dollarVariable holds a dollar sign.
 const dollarVariable = "GATEHOUSE_DOLLAR"
 
-// literal keeps text from the harness's expansion of ${NAME}, which has no escape but runs only once.
+// literal keeps text from one pass of the harness's expansion of ${NAME}, which has no escape.
 func literal(text string) string { return strings.ReplaceAll(text, "${", "${"+dollarVariable+"}{") }
 
 func literals(values map[string]string) map[string]string {
