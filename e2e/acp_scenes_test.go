@@ -42,6 +42,7 @@ func (h nodeHarness) playThin(t *testing.T) {
 		require.True(t, strings.HasPrefix(tool, r.tool("gatehouse", "")), "a thin engine has the tool %s", tool)
 	}
 	require.Equal(t, []bool{false, true, true}, []bool{asked.Results[0].IsError, asked.Results[1].IsError, asked.Results[2].IsError}, asked.Results)
+	require.Contains(t, asked.Results[1].Text, "not_found")
 	require.Contains(t, asked.Results[2].Text, "not found")
 	require.NoFileExists(t, marker)
 	entries, calls := r.calls(first)

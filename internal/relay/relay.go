@@ -12,6 +12,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -33,6 +34,8 @@ type Relay struct {
 	session string
 	out     io.Writer
 	running sync.WaitGroup
+
+	hideOutputSchemas atomic.Bool
 
 	mu sync.Mutex
 	// revision is the one that initialize agreed on.

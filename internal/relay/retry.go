@@ -23,6 +23,10 @@ func (r *Relay) ask(ctx context.Context, m message) {
 				r.mu.Lock()
 				r.revision = gjson.GetBytes(data, "result.protocolVersion").Str
 				r.mu.Unlock()
+				r.hideOutputSchemas.Store(gjson.GetBytes(m.raw, "params.clientInfo.name").Str == geminiCLI)
+			}
+			if m.method == mcp.MethodToolsList && r.hideOutputSchemas.Load() {
+				data = withoutOutputSchemas(data)
 			}
 			r.write(data)
 			if m.method == mcp.MethodToolsList && r.Listed != nil && gjson.GetBytes(data, "result").Exists() {
