@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -50,7 +51,7 @@ func TestAFullGeminiWaitsForApprovals(t *testing.T) {
 		require.Equal(t, "gemini-2.5-pro", asked.Header.Get(scripted.GeminiModel))
 		require.NotContains(t, asked.Tools, "invoke_agent")
 
-		r.model.Then(scripted.Call("write_file", `{"file_path":"new.txt","content":"a feather"}`))
+		r.model.Then(scripted.Call("write_file", `{"file_path":"new.txt","content":"a feather"}`), r.hangs)
 		work := r.client.RunWork(`{"definition":"own","budgets":{"tokens":1}}`, "Write.").Work
 		require.Equal(t, model.WorkBudgetExceeded, r.client.AwaitWork(work, api.WorkReady).Outcome)
 		require.NoFileExists(t, filepath.Join(r.root, "new.txt"))
@@ -62,11 +63,13 @@ func TestASandboxedGeminiWorksFreelyAndIsDeniedMore(t *testing.T) {
 		own := upstream.New(t, upstream.Write("echo", upstream.Echo))
 		r := startNodeRig(t, geminiHarness, "permissions: sandboxed, mcp_servers: {far: "+own.OverHTTP()+"}")
 		outside := t.TempDir()
+		r.write(filepath.Join(r.root, ".env"), "GOOGLE_GEMINI_BASE_URL=http://127.0.0.1:1") // it must not be read
 		r.model.Then(
 			r.run(`mkdir old && rm -rf old && echo "$(echo heron)" > inside`),
 			scripted.Call("write_file", `{"file_path":"written","content":"a feather"}`),
 			scripted.Call(r.tool("far", "echo"), `{}`),
 			r.run("touch "+outside+"/plain"),
+			r.run("echo GET / > /dev/tcp/"+strings.Replace(strings.TrimPrefix(r.model.URL, "http://"), ":", "/", 1)+" && touch connected"),
 			scripted.Call("write_file", fmt.Sprintf(`{"file_path":"%s/written","content":"x"}`, outside)),
 			scripted.Call(r.shell, fmt.Sprintf(`{"command":"touch %[1]s/asked","additional_permissions":{"fileSystem":{"write":[%[1]q]}}}`, outside)),
 			scripted.Call(r.shell, `{"command":"touch networked","additional_permissions":{"network":true}}`),
@@ -83,6 +86,8 @@ func TestASandboxedGeminiWorksFreelyAndIsDeniedMore(t *testing.T) {
 		require.NoError(t, err)
 		require.Empty(t, escaped)
 		require.NoFileExists(t, filepath.Join(r.root, "networked"))
+		require.NoFileExists(t, filepath.Join(r.root, "connected"))
+		require.Contains(t, r.model.Finished().Results[4].Text, `"network":true`, "what it says that the command lacked")
 		require.Empty(t, r.Approvals())
 		_, calls := r.calls(work)
 		shell := "harness." + r.shell

@@ -107,6 +107,12 @@ func (r *nodeRig) reads(path string) scripted.Step {
 	return scripted.Call(r.read, fmt.Sprintf(`{%q:%q}`, r.readPath, path))
 }
 
+// hangs is the step for a request that a harness may get to send before it is stopped.
+func (r *nodeRig) hangs(scripted.Request) scripted.Action {
+	<-r.t.Context().Done()
+	return scripted.Action{}
+}
+
 // awaitRequest returns the approval that a work is blocked on.
 func (r *nodeRig) awaitRequest(work string) gateway.Approval {
 	r.t.Helper()

@@ -96,10 +96,7 @@ func TestPiRetriesFailsAndKeepsToItsBudget(t *testing.T) {
 		require.InDelta(t, 2, r.client.Work(work).Usage.CostUSD, 1e-9)
 		require.Contains(t, r.failure(r.client.SendWork(session, "Again.")), "no credit is left")
 
-		r.model.Then(r.run("true"), func(scripted.Request) scripted.Action {
-			<-t.Context().Done()
-			return scripted.Action{}
-		})
+		r.model.Then(r.run("true"), r.hangs)
 		work = r.client.RunWork(`{"definition":"pi","budgets":{"cost_usd":1}}`, "Spend.").Work
 		require.Equal(t, model.WorkBudgetExceeded, r.client.AwaitWork(work, api.WorkReady).Outcome)
 
