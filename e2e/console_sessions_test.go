@@ -32,6 +32,7 @@ func TestConsoleFollowsSessions(t *testing.T) {
 	work := sams.SendWork(session, "echo tidy > tidy.txt\n"+scriptThatAsks)
 	list.AwaitText(row, "blocked")
 	list.Click(row + ` a[href^="/approvals/"]`)
+	awaitConsolePage(list, "approval")
 	card := list.Text(".card")
 	for _, text := range []string{"harness.Bash", "Tidy up", "asks to use its own tool Bash", "rm -r build", sams.Session(session).Worktree.Path} {
 		require.Contains(t, card, text)
@@ -42,6 +43,7 @@ func TestConsoleFollowsSessions(t *testing.T) {
 	list.Click(`.card a[href="/sessions/` + session + `"]`)
 
 	page := list
+	awaitConsolePage(page, "session")
 	page.AwaitText("#"+work, "succeeded")
 	page.AwaitText("#worktree .files", "tidy.txt")
 	page.AwaitText("#records [data-kind=output]", `"allow"`)
@@ -86,10 +88,13 @@ func TestConsoleSendsCancelsAndCloses(t *testing.T) {
 	draft := func() string { return browser.Eval[string](tab, `document.querySelector("#send textarea").value`) }
 
 	tab.Type("#send textarea", "echo one"+browser.Enter+"echo two")
+	// This skips the script's handler, as a click does before that has loaded.
+	tab.Do(`document.getElementById("send").submit()`)
 	tab.Click("#send button")
 	tab.AwaitText("#records [data-kind=result]", "succeeded")
 	require.Equal(t, []string{"echo one\necho two", "one\ntwo"}, textsIn(tab, "#records .written"))
 	require.Empty(t, draft())
+	require.NotContains(t, tab.URL(), "echo")
 
 	tab.Type("#send textarea", "half a thought")
 	first, second := c.prints("send", session, scriptThatHangs), c.prints("send", session, scriptThatHangs)

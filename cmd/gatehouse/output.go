@@ -104,6 +104,13 @@ func printableJSON(raw json.RawMessage) string {
 	return printable(indented.String(), true)
 }
 
+func clip(text string, width int) string {
+	if start := fmt.Sprintf("%.*s", width, text); start != text {
+		return start + "…"
+	}
+	return text
+}
+
 func localTime(t time.Time) string { return t.Local().Format(time.DateTime) }
 
 func yes(b bool) string {

@@ -35,8 +35,9 @@ func (o *options) attachCommand() *cobra.Command {
 		// Becoming the viewer leaves no process between it and the terminal's signals.
 		return syscall.Exec(viewer.Path, viewer.Args, viewer.Env)
 	})
-	command.Long = command.Short + ".\n\nRun it on the session's host, with that host's data directory. It waits for a window that is still opening.\n" +
-		"Ctrl-b d, or closing your terminal, leaves the session running."
+	command.Long = command.Short + ".\n\nRun it on the session's host, with the data directory of the server or worker there; a worker's also needs --url.\n" +
+		"It waits for a window that is still opening. Ctrl-b d, or closing your terminal, leaves the session running.\n" +
+		"Inside a tmux of your own with that prefix, press Ctrl-b twice."
 	return command
 }
 
@@ -52,17 +53,11 @@ func (o *options) awaitWindow(ctx context.Context, id string) (terminal tmux.Ser
 	}
 	tell := sync.OnceFunc(func() { say("Waiting for its window to open. Ctrl-C stops waiting.") })
 	err = follow(ctx, o, path, nil, func(session api.Session) (bool, error) {
-		if err := o.checkAttachable(session); err != nil {
+		files := host.FilesOf(dir, session.Session)
+		if err := o.checkAttachable(session, files); err != nil {
 			return false, err
 		}
-		if files := host.FilesOf(dir, session.Session); session.Window.Open {
-			// A host makes these files before it opens the window.
-			if _, err := os.Stat(string(files)); errors.Is(err, fs.ErrNotExist) {
-				return false, onItsHost(session, "the window is not in the data directory "+string(dir))
-			} else if err != nil {
-				return false, err
-			}
-			terminal = files.Terminal()
+		if terminal = files.Terminal(); session.Window.Open {
 			if _, exited, err := terminal.Screen(ctx); err == nil && !exited || errors.Is(err, child.ErrNotOnPath) {
 				return true, err
 			}
@@ -73,8 +68,11 @@ func (o *options) awaitWindow(ctx context.Context, id string) (terminal tmux.Ser
 	return terminal, err
 }
 
-func (o *options) checkAttachable(session api.Session) error {
+func (o *options) checkAttachable(session api.Session, files host.Files) error {
 	id := session.Session
+	// A host makes these files before it opens the window.
+	_, err := os.Stat(string(files))
+	absent := errors.Is(err, fs.ErrNotExist)
 	switch {
 	case session.Window == nil:
 		return o.noTerminal(id)
@@ -82,8 +80,10 @@ func (o *options) checkAttachable(session api.Session) error {
 		return fmt.Errorf("%s is closed, and its window with it", id)
 	case !session.Window.Open && session.Window.Problem != "" && session.Queued == 0:
 		return fmt.Errorf("the window of %s has closed, and its next work opens it again: %s", id, session.Window.Problem)
-	case o.serverURL() != "":
-		return onItsHost(session, "a terminal can't be reached by --url or "+urlVariable)
+	case absent && session.Window.Open:
+		return fmt.Errorf("the window of %s is on the host %s, and not in %s: attach there, with the --data of the process that runs it", id, session.Host, files)
+	case err != nil && !absent:
+		return err
 	case !term.IsTerminal(stdin) || !term.IsTerminal(stdout):
 		return fmt.Errorf("attaching needs a terminal; without one, `%s` prints what the window shows", o.hint("sessions", "show", id, "--screen"))
 	}
@@ -92,12 +92,4 @@ func (o *options) checkAttachable(session api.Session) error {
 
 func (o *options) noTerminal(id string) error {
 	return fmt.Errorf("%s is headless, so it has no terminal; `%s` shows what was said", id, o.hint("sessions", "show", id, "--transcript"))
-}
-
-func onItsHost(session api.Session, why string) error {
-	where := "the session's host"
-	if session.Host != "" {
-		where += ", " + session.Host
-	}
-	return fmt.Errorf("%s: run `%s` on %s, with the --data of the worker there", why, session.Window.Attach, where)
 }

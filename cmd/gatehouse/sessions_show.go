@@ -45,6 +45,9 @@ func facts(rows [][]string) {
 	columns(slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" }))
 }
 
+// inputWidth is how much of a work's input a table shows.
+const inputWidth = 60
+
 func (o *options) showSession(s api.SessionDetail) {
 	rows := [][]string{
 		{"Session:", s.Session}, {"Title:", s.Title}, {"Status:", sessionStatus(s.Snapshot)},
@@ -62,7 +65,7 @@ func (o *options) showSession(s api.SessionDetail) {
 	facts(append(rows, changeRows(s.Changes())...))
 	fmt.Println()
 	table(s.Works, "It has been given no work.", "WORK,STATE,PERSON,SENT,INPUT", func(w api.ListedWork) []string {
-		return []string{w.Work, w.Standing(), w.Person, localTime(w.CreatedAt), w.Headline()}
+		return []string{w.Work, w.Standing(), w.Person, localTime(w.CreatedAt), clip(w.Headline(), inputWidth)}
 	})
 }
 
@@ -87,7 +90,8 @@ func (o *options) showWork(ctx context.Context, id string) error {
 		if w.EndedAt != nil {
 			rows = append(rows, []string{"Ended:", localTime(*w.EndedAt)})
 		}
-		if facts(append(rows, changeRows(w.Worktree)...)); w.Text != nil {
+		facts(append(rows, changeRows(w.Worktree)...))
+		if w.Text != nil {
 			fmt.Printf("\nAnswer:\n%s\n", printable(*w.Text, true))
 		}
 	})
@@ -107,7 +111,8 @@ func (o *options) showScreen(ctx context.Context, id string) error {
 			say("Its window has shown nothing yet.")
 			return
 		}
-		if fmt.Println(printable(screen.Spaced(), true)); !screen.Open {
+		fmt.Println(printable(screen.Spaced(), true))
+		if !screen.Open {
 			say("Its window has closed. This is what it showed at %s.", localTime(*screen.At))
 		}
 	})

@@ -57,7 +57,8 @@ func (o *options) closeCommand() *cobra.Command {
 		}
 		session, err := post[api.Session](ctx, o, path, request)
 		return report(o, session, err, func(session api.Session) {
-			if fmt.Printf("%s is %s.\n", session.Session, session.State); session.State == model.SessionClosing {
+			fmt.Printf("%s is %s.\n", session.Session, session.State)
+			if session.State == model.SessionClosing {
 				say("It closes once nothing of it is left running.")
 			}
 		})

@@ -34,7 +34,7 @@ type ListedWork struct {
 // SessionDetail is a session's snapshot, with its latest works.
 type SessionDetail struct {
 	Snapshot
-	Works       []ListedWork `json:"works" jsonschema:"The latest 50, newest first, without their answers."`
+	Works       []ListedWork `json:"works" jsonschema:"The latest 50 and the one that it is on, newest first, without their answers."`
 	WorkflowURL string       `json:"workflow_url,omitempty" jsonschema:"Its workflow's page in the Temporal UI, if there is one."`
 }
 

@@ -18,11 +18,16 @@ import (
 
 const excerptCharacters = 200
 
-// Works returns a session's latest works, newest first.
+// Works returns a session's latest works, newest first, and the one that it is on even if that is older.
 func (s *Sessions) Works(ctx context.Context, limits config.Limits, session *model.Session, limit int) ([]api.ListedWork, error) {
 	stored, err := s.Store.LatestWorks(ctx, session.ID, limit, false)
 	if err != nil {
 		return nil, err
+	}
+	if current, err := s.Current(ctx, session.ID); err != nil {
+		return nil, err
+	} else if current != nil && len(stored) == limit && current.Seq < stored[limit-1].Seq {
+		stored = append(stored, *current)
 	}
 	works, err := s.describeWorks(ctx, limits, stored)
 	if err != nil {

@@ -46,8 +46,8 @@ func TestAHeldCallShowsItsWaitAndItsDispatch(t *testing.T) {
 		want     []string
 	}{
 		"a harness's own tool, which outlasts its approval": {
-			api.AuditEntry{Kind: "tool", DurationMS: 70_000}, api.Approval{State: "applied", DecidedBy: "ada", DecidedAt: decided, EndedAt: ended},
-			[]string{"call 0-70", ">waiting for a person 0-30 approved by ada", ">run by the harness 30-70"},
+			api.AuditEntry{Kind: "tool", DurationMS: 70_000}, api.Approval{State: "applied", DecidedAt: decided, EndedAt: ended},
+			[]string{"call 0-70", ">waiting for a person 0-30 approved by ann", ">run by the harness 30-70"},
 		},
 		"pending": {
 			api.AuditEntry{Stage: "hold"}, api.Approval{State: "pending"},

@@ -1,6 +1,7 @@
 // A form with data-post sends its fields to that route of the admin API. With
 // data-confirm it asks first, with data-shows it fills that dialog from the answer,
 // and with data-clears it is emptied once its fields have been taken.
+// Its method is dialog, so that before this script has loaded it sends nothing, and puts no field in a URL.
 import { post } from "./api.js";
 import { refresh } from "./live.js";
 
