@@ -39,7 +39,10 @@ func TestCodexFullSessions(t *testing.T) {
 			codexAsks(t, r)
 			require.Equal(t, codexDeployKey, notes.Calls("erase")[0].Header.Get("X-Key"))
 		})
-		r.run("sandboxed", codexSandboxed)
+		r.run("has a broken hook", codexDeniesWithoutItsHook)
+		for _, presentation := range []model.Presentation{model.Headless, model.Window} {
+			r.run("sandboxed "+string(presentation), func(t *testing.T, r *codexRig) { codexSandboxed(t, r, presentation) })
+		}
 		r.run("kill -9", codexSurvivesKill)
 		require.NoFileExists(t, r.path("planted"))
 	})
@@ -78,26 +81,46 @@ func codexAsks(t *testing.T, r *codexRig) {
 	require.NoFileExists(t, r.path("denied"))
 	require.Contains(t, r.results(5)[1], "not that file")
 	require.Contains(t, r.model.Finished().Body.Raw, "Herons are grey.")
+	require.NotContains(t, r.model.Finished().Tools, "web_search")
 	require.Equal(t, []string{"Bash ok", "Bash denied", "Bash error", "apply_patch ok", "mcp__own_notes__erase ok"}, r.leanLog(session))
 	rows := r.MustRun("audit", "list", "--verb", "harness.Bash", "--json").Stdout
 	require.Regexp(t, fmt.Sprintf(`"result_bytes": ?%d\b`, len(codexDeployKey)+1), rows)
 	require.NotRegexp(t, "tee approved|"+codexDeployKey, rows)
 }
 
-func codexSandboxed(t *testing.T, r *codexRig) {
+func codexDeniesWithoutItsHook(t *testing.T, r *codexRig) {
+	hook := filepath.Join(r.Data, "bin", "gatehouse")
+	require.NoError(t, os.Rename(hook, hook+".real"))
+	defer func() { require.NoError(t, os.Rename(hook+".real", hook)) }()
+	for _, broken := range []struct{ engine, status, told string }{{"overnight", "1", "gave no permission"}, {"asking", "0", "rejected"}} {
+		require.NoError(t, os.WriteFile(hook, []byte("#!/bin/sh\n[ $1 = hook ] && exit "+broken.status+"\nexec \"$0.real\" \"$@\"\n"), 0o700))
+		r.model.Then(codexShell("touch unasked"), scripted.Say("I couldn't."))
+		r.boss.Answer(r.boss.RunWork(fmt.Sprintf(`{"definition":%q}`, broken.engine), "Touch it.").Work)
+		require.Contains(t, r.results(1)[0], broken.told)
+		require.NoFileExists(t, r.path("unasked"))
+	}
+}
+
+func codexSandboxed(t *testing.T, r *codexRig, presentation model.Presentation) {
 	outside, approvals := filepath.Join(t.TempDir(), "outside"), len(r.Approvals())
 	r.model.Then(
 		codexShell("touch inside && mktemp"), codexShell("touch "+outside),
 		scripted.Call("exec_command", fmt.Sprintf(`{"cmd":"touch %s","sandbox_permissions":"require_escalated","justification":"It is outside."}`, outside)),
 		codexErase, scripted.Say("Done what I could."))
-	session := r.boss.OpenSession(`{"definition":"overnight"}`)
+	session := r.boss.OpenSession(fmt.Sprintf(`{"definition":"overnight","presentation":%q}`, presentation))
+	if presentation == model.Window {
+		r.attach(session).close() // the terminal interface has had its say in the policy
+	}
 	require.Equal(t, "Done what I could.", r.boss.Answer(r.boss.SendWork(session.Session, "Work all night.")))
 
-	require.FileExists(t, r.path("inside"))
+	require.NoError(t, os.Remove(r.path("inside")))
 	require.NoFileExists(t, outside)
 	require.Contains(t, r.results(4)[2], "this engine is sandboxed")
 	require.Equal(t, []string{"Bash ok", "Bash error", "Bash denied", "mcp__own_notes__erase ok"}, r.leanLog(session))
 	require.Len(t, r.Approvals(), approvals, "nobody was asked")
+	require.Equal(t, "false", r.model.Finished().Body.Get(`tools.#(type=="web_search").external_web_access`).Raw)
+	r.boss.CallOnce("session_close", fmt.Sprintf(`{"session":%q}`, session.Session)).OK()
+	r.awaitNoProcess()
 }
 
 func codexSurvivesKill(t *testing.T, r *codexRig) {

@@ -21,6 +21,8 @@ type attendant struct {
 	codex      server
 	stirred    chan struct{}
 	openedAtMs int64
+	// tools is only for notified.
+	tools toolWatch
 
 	// thread is the one on screen, and followed the one whose notifications come here.
 	thread, followed string
@@ -29,12 +31,10 @@ type attendant struct {
 
 func (a *attendant) notified(ctx context.Context, method string, params notification) {
 	a.Alive()
-	switch method {
-	case "item/completed":
-		if event, ended := params.Item.toolEnded(); ended {
-			a.Hook(ctx, event)
-		}
-	case "turn/completed", "thread/status/changed":
+	if event, ended := a.tools.ended(method, params); ended {
+		a.Hook(ctx, event)
+	}
+	if method == "turn/completed" || method == "thread/status/changed" {
 		select {
 		case a.stirred <- struct{}{}:
 		default:

@@ -96,3 +96,25 @@ func TestTheGuideComesFromInsideTheCheckout(t *testing.T) {
 func TestServersThatCodexCannotTellApartAreRefused(t *testing.T) {
 	require.ErrorContains(t, Driver{}.Validate(harness.Settings{MCPServers: map[string]harness.MCPServer{"a-b": {}, "a_b": {}}}), "a_b")
 }
+
+func TestACommandThatGetsNoItemHasFailed(t *testing.T) {
+	var watch toolWatch
+	var ends []harness.Event
+	notify := func(method, params string) {
+		var decoded notification
+		require.NoError(t, json.Unmarshal([]byte(params), &decoded))
+		if event, ended := watch.ended(method, decoded); ended {
+			ends = append(ends, event)
+		}
+	}
+	hook := func(event, use string) {
+		notify("hook/completed", `{"run":{"id":"hook:0:/hooks.json:`+use+`","eventName":"`+event+`","status":"completed"}}`)
+	}
+	hook("postToolUse", "from-before-a-restart")
+	hook("preToolUse", "running")
+	notify("item/started", `{"item":{"id":"running"}}`)
+	hook("postToolUse", "running")
+	hook("preToolUse", "stopped")
+	hook("postToolUse", "stopped")
+	require.Equal(t, []harness.Event{{Kind: harness.ToolEnded, Tool: "Bash", UseID: "stopped", Failed: true}}, ends)
+}

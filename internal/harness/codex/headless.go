@@ -51,6 +51,7 @@ type headless struct {
 	ended chan turnState
 
 	// Only notified uses these.
+	tools         toolWatch
 	started       bool
 	earlierTokens int64
 	lastMessage   []item
@@ -85,6 +86,9 @@ func (h *headless) take(ctx context.Context, codex server, hooks hookSet) (turnS
 }
 
 func (h *headless) notified(ctx context.Context, method string, params notification) {
+	if event, ended := h.tools.ended(method, params); ended {
+		h.Hook(ctx, event)
+	}
 	switch method {
 	case "turn/started":
 		h.started = true
@@ -99,8 +103,6 @@ func (h *headless) notified(ctx context.Context, method string, params notificat
 		if params.Item.Type == agentMessage {
 			h.lastMessage = []item{params.Item}
 			h.Said(params.Item.Text)
-		} else if event, ended := params.Item.toolEnded(); ended {
-			h.Hook(ctx, event)
 		}
 	case "turn/completed":
 		params.Turn.Items = h.lastMessage

@@ -22,9 +22,11 @@ type input struct {
 func textInput(text string) []input { return []input{{"text", text}} }
 
 type notification struct {
-	ThreadID   string
-	Turn       turnState
-	Item       item
+	ThreadID string
+	Turn     turnState
+	Item     item
+	// Run is a hook's. Its ID ends with that of the tool's use.
+	Run        struct{ ID, EventName, Status string }
 	TokenUsage struct{ Total struct{ TotalTokens int64 } }
 }
 

@@ -71,9 +71,10 @@ func settingsOf(launch *harness.Launch, owners Service) settings {
 	engine := launch.Engine
 	s := settings{
 		Service: owners, Persona: engine.Persona,
-		Features: map[string]bool{"hooks": true},
-		Tools:    map[string]toggle{"experimental_request_user_input": {}},
-		Servers:  map[string]mcpServer{harness.ServerName: serverOf(harness.MCPServer{Command: launch.Gateway.Relay}, true)},
+		WebSearch: "disabled", // the model's service runs it, with no hook to ask or deny
+		Features:  map[string]bool{"hooks": true},
+		Tools:     map[string]toggle{"experimental_request_user_input": {}},
+		Servers:   map[string]mcpServer{harness.ServerName: serverOf(harness.MCPServer{Command: launch.Gateway.Relay}, true)},
 		// This keeps out a repository's own settings, hooks and rules, and makes "untrusted" the default policy.
 		Projects: map[string]project{launch.Workdir: {Trust: "untrusted"}},
 	}
@@ -85,10 +86,10 @@ func settingsOf(launch *harness.Launch, owners Service) settings {
 	s.switchOff(neverUsed...)
 	switch rules := policyOf(engine); {
 	case engine.Provisioning != harness.Full:
-		s.Approval, s.Sandbox, s.WebSearch = rules.Approval, rules.Sandbox, "disabled"
+		s.Approval, s.Sandbox = rules.Approval, rules.Sandbox
 		s.switchOff(ownTools...)
 	case engine.Permissions == harness.Sandboxed:
-		s.Approval, s.Sandbox = rules.Approval, rules.Sandbox
+		s.Approval, s.Sandbox, s.WebSearch = rules.Approval, rules.Sandbox, "cached"
 	default:
 		// This file can't name the policy that asks, so it mustn't lift the sandbox either.
 		s.switchOff("unified_exec_tty") // or an approved shell could be typed into
