@@ -15,6 +15,8 @@ import (
 )
 
 const (
+	// cachedWorkflows keeps idle ones from holding memory. Their histories are short, and quick to replay.
+	cachedWorkflows     = 256
 	notificationsAtOnce = 512
 	// attemptsAtOnce is no bound: a work that waited for a slot could be the one
 	// that all the others wait for. limits.live_sessions bounds them.
@@ -36,6 +38,7 @@ type Options struct {
 
 // Run takes work until ctx ends, waiting for Temporal whenever it is down.
 func Run(ctx context.Context, options Options) {
+	sdkworker.SetStickyWorkflowCacheSize(cachedWorkflows)
 	if host := options.Gateway.Host; host != nil {
 		// Its steps end with it, and the SDK's workers wait for those.
 		defer host.Stop()

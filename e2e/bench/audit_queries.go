@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -75,11 +76,15 @@ func (t *trail) auditCases() []auditCase {
 
 // measureQueries prints a row for each case, and a column for each route.
 func (t *trail) measureQueries(ctx context.Context, opts options) error {
-	const list = "/api/v1/audit"
+	const list, chart = "/api/v1/audit", "/api/v1/audit/chart"
 	fmt.Printf("Milliseconds: median of %d (worst).\n\n| Who | Filter | List | Chart | Console page |\n|---|---|--:|--:|--:|\n", opts.rounds)
 	for _, c := range t.auditCases() {
 		line := "| " + c.who + " | " + c.what + " |"
-		for _, path := range []string{list, "/api/v1/audit/chart", "/activity"} {
+		for _, path := range []string{list, chart, "/activity"} {
+			if path == chart && strings.HasPrefix(c.query, "before=") { // it has no pages
+				line += " |"
+				continue
+			}
 			times := make([]time.Duration, opts.rounds)
 			for i := range times {
 				start := time.Now()

@@ -95,6 +95,8 @@ var tuning = dynamicconfig.StaticClient{
 	dynamicconfig.TransferProcessorMaxPollRPS.Key():         1000,
 	dynamicconfig.MatchingNumTaskqueueReadPartitions.Key():  1,
 	dynamicconfig.MatchingNumTaskqueueWritePartitions.Key(): 1,
+	// The default would keep every idle session's workflow in memory.
+	dynamicconfig.HistoryCacheHostLevelMaxSize.Key(): 512,
 	// The history service now and then drops the notice that a long poll waits for.
 	dynamicconfig.HistoryLongPollExpirationInterval.Key(): 2 * time.Second,
 	// The default of 10 is less than a few quick clicks in the UI ask for.
