@@ -34,7 +34,7 @@ type sessionRig struct {
 const sessionSettings = `
 people: {ada: {role: member}}
 engines:
-  sh: {driver: command, command: [sh], roots: [%q], profile: boss}
+  sh: {driver: command, command: [sh], roots: [%q], profile: boss, env: {DATABASE: a-credential}}
   cat: {driver: command, command: [cat]}
 profiles:
   boss: {verbs: ["*"], approve: [shop.refund], engines: ["*"]}

@@ -69,6 +69,10 @@ var sessionWorkScenarios = map[string]func(*testing.T, *sessionRig){
 		require.Equal(t, "partial", *failed.Text)
 		require.Equal(t, r.root, r.boss.Answer(next))
 	},
+	"a failure's reason has no secret": func(t *testing.T, r *sessionRig) {
+		failed := r.ends(r.boss.RunWork(shSpec, `echo "no $DATABASE for $GATEHOUSE_TOKEN" >&2; false`).Work, model.WorkFailed)
+		require.Equal(t, "the command ended with exit status 1: no [redacted] for [redacted]", failed.Reason)
+	},
 	"an endless answer fails the work": func(t *testing.T, r *sessionRig) {
 		require.Contains(t, r.ends(r.boss.RunWork(shSpec, "yes").Work, model.WorkFailed).Reason, "limits.result_bytes")
 	},

@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"strconv"
 
+	"github.com/gatehouse/gatehouse/internal/api"
+	"github.com/gatehouse/gatehouse/internal/audit"
 	"github.com/gatehouse/gatehouse/internal/verb"
 	"github.com/gatehouse/gatehouse/model"
 	"github.com/gatehouse/gatehouse/server/console"
@@ -26,7 +28,7 @@ func (s *Server) activityPage(r request, query activityQuery) (page console.Acti
 	if len(page.Entries) == entriesPerPage {
 		page.Next = page.Entries[entriesPerPage-1].ID
 	}
-	counts, err := s.auditChart(r, query.auditQuery)
+	counts, err := s.chartFor(r, query.auditQuery, page)
 	if err != nil {
 		return page, err
 	}
@@ -37,6 +39,15 @@ func (s *Server) activityPage(r request, query activityQuery) (page console.Acti
 		err = s.suggestFilters(r, &page)
 	}
 	return page, err
+}
+
+// chartFor doesn't search the trail again for a page that has all there is. That search is the slowest kind.
+func (s *Server) chartFor(r request, query auditQuery, page console.Activity) (api.AuditChart, error) {
+	if !page.Newest || page.Next != "" {
+		return s.auditChart(r, query)
+	}
+	filter, err := s.auditFilter(r, query)
+	return audit.ChartOfAll(page.Entries, filter), err
 }
 
 func (s *Server) suggestFilters(r request, page *console.Activity) error {

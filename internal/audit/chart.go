@@ -25,6 +25,17 @@ func Chart(ctx context.Context, store *model.Store, workspace string, filter mod
 	return chartOf(marks, filter, model.Now()), nil
 }
 
+// ChartOfAll is Chart for a caller that has every entry which filter selects, newest first.
+func ChartOfAll(entries []api.AuditEntry, filter model.ExecutionFilter) api.AuditChart {
+	var marks []model.CallMark
+	for _, entry := range entries {
+		if entry.Kind == string(model.CallExecution) {
+			marks = append(marks, model.CallMark{At: entry.At, Outcome: model.Outcome(entry.Outcome)})
+		}
+	}
+	return chartOf(marks, filter, model.Now())
+}
+
 // chartOf takes marks that are newest first.
 func chartOf(marks []model.CallMark, filter model.ExecutionFilter, now time.Time) api.AuditChart {
 	chart := api.AuditChart{Capped: len(marks) > chartCalls, Buckets: make([]api.AuditBucket, chartBuckets)}

@@ -18,7 +18,7 @@ type Driver interface {
 	Plan(engine Settings) (Plan, error)
 	// Run takes one turn, in processes that it starts by Turn.Start, and returns
 	// the agent's answer. It returns soon after ctx ends. Its error goes to
-	// whoever sent the work, so it says what went wrong and quotes no secret.
+	// whoever sent the work, so it says what went wrong. The host redacts it.
 	Run(ctx context.Context, turn *Turn) (answer string, err error)
 }
 

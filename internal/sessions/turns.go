@@ -123,7 +123,8 @@ func (h *hook) turnEnded(ctx context.Context) error {
 	case h.Interrupted:
 		ending.Outcome, ending.Reason = model.WorkCancelled, "a person interrupted it in the window"
 	case h.Failed:
-		ending = Ending{Outcome: model.WorkFailed, Reason: cmp.Or(h.Text, "the harness failed")}
+		engine := h.now.Settings.Workspaces[h.session.Workspace].Engines[h.session.Engine]
+		ending = Ending{Outcome: model.WorkFailed, Reason: engine.Redact(cmp.Or(h.Text, "the harness failed"))}
 	case int64(len(h.Text)) > limit:
 		ending = Ending{Outcome: model.WorkFailed, Reason: harness.AnswerTooLong(limit).Error()}
 	}

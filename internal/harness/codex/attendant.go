@@ -51,7 +51,7 @@ func (a *attendant) attend(ctx context.Context) error {
 	for {
 		// A refusal is Codex being busy, or a person having been quicker.
 		if err := a.look(ctx); refused(err) {
-			slog.Debug("a window's Codex will be asked again", "error", withoutSecrets(&a.Launch, err))
+			slog.Debug("a window's Codex will be asked again", "error", a.WithoutSecrets(err))
 		} else if err != nil {
 			return cmp.Or(exited(&a.Launch), err)
 		}

@@ -36,11 +36,11 @@ func (Driver) Run(ctx context.Context, turn *harness.Turn) (string, error) {
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
 	case errors.Is(err, jsonrpc2.ErrClosed), errors.Is(err, syscall.EPIPE):
-		return "", withoutSecrets(&turn.Launch, peer.Died())
+		return "", peer.Died()
 	case err != nil:
-		return "", withoutSecrets(&turn.Launch, err)
+		return "", err
 	case ending.Status != completed:
-		return ending.answer(), withoutSecrets(&turn.Launch, errors.New(ending.failure()))
+		return ending.answer(), errors.New(ending.failure())
 	}
 	return ending.answer(), nil
 }

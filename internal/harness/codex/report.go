@@ -39,7 +39,7 @@ func (a *attendant) report(ctx context.Context, turn turnState) {
 	a.reportTools(ctx, turn)
 	event := harness.Event{Kind: harness.TurnEnded, Turn: turn.ID, Text: turn.answer(), Interrupted: turn.Status == interrupted}
 	if turn.Status != completed && !event.Interrupted {
-		event.Failed, event.Text = true, withoutSecrets(&a.Launch, errors.New(turn.failure())).Error()
+		event.Failed, event.Text = true, a.WithoutSecrets(errors.New(turn.failure())).Error()
 	}
 	a.Hook(ctx, event)
 }

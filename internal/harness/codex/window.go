@@ -26,10 +26,6 @@ var windowEvents = slices.Concat(toolEvents, []string{"UserPromptSubmit", "Stop"
 
 // OpenWindow implements harness.WindowDriver. The server is hidden, and the terminal interface is one of its clients.
 func (Driver) OpenWindow(ctx context.Context, window *harness.Window) error {
-	return withoutSecrets(&window.Launch, openWindow(ctx, window))
-}
-
-func openWindow(ctx context.Context, window *harness.Window) error {
 	launch, hooks := &window.Launch, hooksOf(window.Gateway, windowPatience, windowEvents)
 	if err := errors.Join(prepareHome(launch, hooks), os.RemoveAll(socketOf(launch))); err != nil {
 		return err
@@ -78,5 +74,5 @@ func (Driver) AttendWindow(ctx context.Context, window *harness.Window) error {
 		defer a.codex.Close()
 		err = a.attend(ctx)
 	}
-	return withoutSecrets(&window.Launch, err)
+	return err
 }

@@ -123,7 +123,7 @@ func (h *Host) drive(ctx context.Context, attempt *sessions.Attempt, report *rep
 		}
 	}
 	defer stop()
-	return drivers.ByName[attempt.Engine.Driver].Run(ctx, &harness.Turn{
+	answer, err = drivers.ByName[attempt.Engine.Driver].Run(ctx, &harness.Turn{
 		Launch: launch, Reporter: report, OutputSchema: attempt.Text.OutputSchema, AnswerBytes: attempt.Settings.Limits.ResultBytes,
 		Prompt: func(remembers bool) string {
 			return sessions.Prompt(attempt.Plan, h.recap(ctx, attempt, remembers), attempt.Text)
@@ -137,6 +137,7 @@ func (h *Host) drive(ctx context.Context, attempt *sessions.Attempt, report *rep
 			return tree, err
 		},
 	})
+	return answer, launch.WithoutSecrets(err)
 }
 
 func (h *Host) recap(ctx context.Context, attempt *sessions.Attempt, remembers bool) string {

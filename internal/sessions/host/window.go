@@ -125,7 +125,7 @@ func (h *Host) runWindow(ctx context.Context, attempt *sessions.Attempt, files F
 	if stopErr := proctree.Stop(ctx, files.leash()); stopErr != nil {
 		return stopErr
 	}
-	return h.record(func(ctx context.Context) error { return h.windowEnded(ctx, attempt.Session, err) })
+	return h.record(func(ctx context.Context) error { return h.windowEnded(ctx, attempt.Session, launch.WithoutSecrets(err)) })
 }
 
 // windowEnded records the end of a window whose processes are gone: by its own
