@@ -43,6 +43,14 @@ func TestSessionsInTheAdminAPI(t *testing.T) {
 	r.run("a listed work has the start of its input", func(t *testing.T, r *adminRig) {
 		require.Equal(t, strings.Repeat("é", 200)+"…", adminOK[api.SessionDetail](r.owner.do(reads[0])).Works[0].Excerpt)
 	})
+	r.run("a member stops their own agents' sessions, and no others", func(t *testing.T, r *adminRig) {
+		own := sams.OpenSession(`{"definition":"echo"}`).Session
+		for _, stop := range []adminCall{{operation: "cancelWork", id: work}, {operation: "closeSession", id: own}} {
+			r.as("kim").do(stop).fails(http.StatusNotFound, verb.NotFound)
+			r.as("sam").do(stop).is(http.StatusOK)
+		}
+		require.EqualValues(t, "closed", sams.Session(own).State)
+	})
 	r.run("each change is the admin's own audited call, and a key makes it once", func(t *testing.T, r *adminRig) {
 		ada := r.as("ada")
 		send := adminCall{operation: "sendWork", id: session, body: api.NewWork{Input: json.RawMessage(`"next"`), Keyed: api.Keyed{OperationKey: new("k")}}}

@@ -74,7 +74,7 @@ END`, "--wait")
 	member := consoleAt(chromium, consoleLink(c.Gateway, "--person", "sam"))
 	openConsolePage(t, member, c.URL+"/sessions/"+session)
 	require.Contains(t, member.Text("#records"), "echo tidy")
-	require.Zero(t, member.Count(`main form, main a[href*="/temporal/"]`), "a member is offered nothing that would be refused")
+	require.Zero(t, member.Count(`#send, main a[href*="/temporal/"]`), "a member is offered nothing that would be refused")
 	require.Equal(t, 1, member.Count(`#works a[href^="/debug/"]`))
 }
 

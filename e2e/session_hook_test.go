@@ -99,6 +99,24 @@ var sessionHookScenarios = map[string]func(*testing.T, *sessionRig){
 		require.Equal(t, []string{"ok", approval, "owner"}, []string{rows[0].Outcome, rows[0].ApprovalID, rows[0].DecidedBy})
 		require.Equal(t, []string{"denied", "denied"}, []string{rows[1].Outcome, rows[2].Outcome})
 	},
+	"a yes is for the input that was shown, and no other": func(t *testing.T, r *sessionRig) {
+		for _, id := range []string{"", `"tool_use_id":"same",`} {
+			_, p := r.openPuppet(shSpec)
+			request := func(host string) string {
+				return `{"hook_event_name":"PermissionRequest",` + id + `"tool_name":"ssh","tool_input":{"command":"reboot","host":"` + host + `"}}`
+			}
+			for _, host := range []string{"staging", "production", "staging", "production"} {
+				require.Equal(t, http.StatusAccepted, p.hooks().With("Prefer", "wait=1").Post(request(host)).Status)
+			}
+			asked := r.boss.Work(p.work).Approvals
+			require.Len(t, asked, 2)
+			require.Contains(t, r.MustRun("approvals", "show", asked[1]).Stdout, "production")
+			r.approve(asked[0])
+			r.MustRun("approvals", "deny", asked[1])
+			require.Equal(t, "deny", p.hook(request("production")).Get(permissionGiven).Str)
+			require.Equal(t, "allow", p.hook(request("staging")).Get(permissionGiven).Str)
+		}
+	},
 	"hooks arrive as an MCP tool too": func(t *testing.T, r *sessionRig) {
 		session, p := r.openPuppet(shSpec)
 		hooks := mcpclient.Dial(t, r.URL+"/hooks/mcp", p.hookToken)

@@ -277,6 +277,10 @@ func sessionMissedOutcomes(t *testing.T, r *sessionRig) {
 	r.approve(missed)
 	r.AwaitApproval(missed, "applied")
 
+	// JSON stays JSON. A work that fails may not have read its news, so that is told again.
+	r.reload(strings.Replace(r.settings(), "command: [sh]", `command: [sh, -c, 'cat - "$GATEHOUSE_NEWS_FILE"; false']`, 1))
+	require.Regexp(t, `(?s)^\{"n":1\}\[From Gatehouse\].*`+missed, *r.ends(r.boss.SendWork(session.Session, `{"n":1}`), model.WorkFailed).Text)
+
 	// The engine becomes one that answers with what it is told.
 	r.reload(strings.Replace(r.settings(), "command: [sh]", "command: [cat]", 1))
 	told := r.boss.Answer(r.boss.SendWork(session.Session, "go on"))
@@ -291,7 +295,7 @@ func sessionMissedOutcomes(t *testing.T, r *sessionRig) {
 	for _, record := range gjson.GetBytes(last.Call("thread_read", `{}`).OK().StructuredContent, "records").Array() {
 		kinds = append(kinds, record.Get("kind").Str)
 	}
-	require.Equal(t, strings.Fields("input approval approval approval output result approval input output result input output result input"), kinds)
+	require.Equal(t, strings.Fields("input approval approval approval output result approval input output result input output result input output result input"), kinds)
 }
 
 func sessionWorktrees(t *testing.T, r *sessionRig) {
@@ -308,4 +312,8 @@ func sessionWorktrees(t *testing.T, r *sessionRig) {
 	r.awaitClosed(editing.Session)
 	require.FileExists(t, filepath.Join(changes.Path, "a b"))
 	require.Empty(t, git("status", "--porcelain"))
+
+	require.NoError(t, os.Mkdir(filepath.Join(r.root, "empty"), 0o700))
+	git("init", "--quiet", "../empty")
+	require.Contains(t, r.ends(r.boss.RunWork(`{"definition":"sh","workdir":"empty","worktree":true}`, "true").Work, model.WorkFailed).Reason, "has no commit")
 }

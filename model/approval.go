@@ -63,7 +63,9 @@ type Approval struct {
 	DecidedVia string
 	ResolvedBy string
 	// Told is the last state that a session which asked has been told of.
-	Told ApprovalState
+	// ToldIn is the work whose prompt did so, if one did.
+	Told   ApprovalState
+	ToldIn string
 	// The claim is set just before the effect runs, and cleared only when it
 	// is certain that nothing was sent.
 	ClaimProcess  string

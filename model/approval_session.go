@@ -20,6 +20,12 @@ func (s *Store) UntoldApprovals(ctx context.Context, thread, person, kind string
 }
 
 // MarkTold notes that an approval's asker knows of the state that it has here.
-func (s *Store) MarkTold(ctx context.Context, approval *Approval) error {
-	return s.write(ctx).Model(&Approval{}).Where("id = ?", approval.ID).Update("told", approval.State).Error
+// work is the one whose prompt tells it, if any.
+func (s *Store) MarkTold(ctx context.Context, approval *Approval, work string) error {
+	return s.write(ctx).Model(&Approval{}).Where("id = ?", approval.ID).Select("told", "told_in").Updates(Approval{Told: approval.State, ToldIn: work}).Error
+}
+
+// ForgetTold undoes MarkTold, for a work whose prompt may never have been read.
+func (s *Store) ForgetTold(ctx context.Context, work *Work) error {
+	return s.write(ctx).Model(&Approval{}).Where("thread = ? AND told_in = ?", work.Thread, work.ID).Update("told", "").Error
 }

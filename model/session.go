@@ -59,7 +59,7 @@ type Session struct {
 	// stands for between works.
 	Attempt, AttemptBinding, AttemptProcess string
 	HookHash                                []byte
-	// WantsWindow keeps a window open even with no work. Problem says why the last one ended.
+	// WantsWindow keeps a window open even with no work. Problem says why the last one ended, until a turn begins.
 	WantsWindow bool
 	Problem     string
 	// Released is set once it is closed, and its host has cleared up after it.

@@ -65,7 +65,7 @@ func (w *Work) Started() bool { return w.State != WorkQueued && w.State != WorkE
 
 // Changes is how a session's worktree differs from where it began. Its JSON form is stored.
 type Changes struct {
-	Branch  string        `json:"branch"`
+	Branch  string        `json:"branch" jsonschema:"The one that the checkout is on, which the agent may have changed; or its commit, if it is on none."`
 	Path    string        `json:"path"`
 	Base    string        `json:"base" jsonschema:"The commit that the branch started from."`
 	Summary string        `json:"summary" jsonschema:"All changes since base, committed or not, in one line."`

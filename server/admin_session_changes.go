@@ -11,14 +11,14 @@ import (
 	"github.com/gatehouse/gatehouse/internal/verb"
 )
 
-// sessionChangeRoutes are the session verbs, called by an admin in person.
+// sessionChangeRoutes are the session verbs, called by a person. A member may only stop what their own agents began.
 func (s *Server) sessionChangeRoutes() []route {
 	return []route{
 		post("openSession", "/sessions", "Open a session that stays open", admins, s.openSession),
 		post("runSession", "/sessions/run", "Open a session for one work, after which it closes", admins, s.runSession),
 		post("sendWork", "/sessions/:id/send", "Give a session a work, which runs after its earlier ones", admins, s.sendWork),
-		post("closeSession", "/sessions/:id/close", "Close a session, so that it takes no more work", admins, s.closeSession),
-		post("cancelWork", "/works/:id/cancel", "Stop a work, and wait a while for its processes to go; its session stays open", admins, s.cancelWork),
+		post("closeSession", "/sessions/:id/close", "Close a session, so that it takes no more work", members, s.closeSession),
+		post("cancelWork", "/works/:id/cancel", "Stop a work, and wait a while for its processes to go; its session stays open", members, s.cancelWork),
 	}
 }
 

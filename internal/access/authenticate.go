@@ -115,16 +115,15 @@ func (b *Bindings) AuthorityOf(ctx context.Context, now Moment, record *model.Bi
 	}
 	authority.Record, authority.Binding, authority.Thread = record, record.ID, record.Thread
 	authority.Within, authority.Revoked = record.Execution, record.RevokedAt != nil
-	if authority.Ceiling, authority.Today, err = profilesOf(authority.Settings, record); err != nil {
+	if isOwn(record) {
+		authority.Ceiling, authority.Today = ownProfile(authority.Role), ownProfile(authority.Role)
+	} else if authority.Ceiling, authority.Today, err = profilesOf(authority.Settings, record); err != nil {
 		return nil, err
 	}
 	return authority, b.inherit(ctx, now, authority)
 }
 
 func profilesOf(workspace *config.Workspace, record *model.Binding) (ceiling, today config.Profile, err error) {
-	if isOwn(record) {
-		return ownProfile, ownProfile, nil
-	}
 	if err := json.Unmarshal([]byte(record.Ceiling), &ceiling); err != nil {
 		return ceiling, today, fmt.Errorf("reading the ceiling of %s: %w", record.ID, err)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/gatehouse/gatehouse/internal/verb"
 	"github.com/gatehouse/gatehouse/model"
 )
 
@@ -19,11 +18,8 @@ func (b *Bindings) Direct(ctx context.Context, now Moment, person *Authority, pr
 	return b.direct(ctx, now, wanted)
 }
 
-// Own is Direct for an admin's own work with sessions, which no profile bounds.
+// Own is Direct for a person's own work with sessions, under ownProfile.
 func (b *Bindings) Own(ctx context.Context, now Moment, person *Authority) (*Authority, error) {
-	if person.Role != verb.Admin {
-		return nil, verb.Errorf(verb.RoleDenied, "this needs the role admin, and %s is %s", person.Person, person.Role)
-	}
 	return b.direct(ctx, now, &model.Binding{Workspace: person.Workspace, Kind: model.DirectBinding, Person: person.Person, Ceiling: "{}"})
 }
 

@@ -84,10 +84,16 @@ func NewToken() (token string, hash []byte) {
 	return token, HashOf(token)
 }
 
-// ownProfile is an admin's, when they work with sessions themselves.
-var ownProfile = config.Profile{
-	Verbs: verb.Selectors{"session.*"}, Policy: config.NoPolicy,
-	Engines: []string{config.AnyEngine}, Sessions: []string{config.AnyEngine},
+// ownProfile is a person's, when they work with sessions themselves. Only an admin
+// starts anything, since no profile would bound it.
+func ownProfile(role verb.Role) config.Profile {
+	if role != verb.Admin {
+		return config.Profile{Verbs: verb.Selectors{"session.cancel", "session.close"}, Policy: config.NoPolicy}
+	}
+	return config.Profile{
+		Verbs: verb.Selectors{"session.*"}, Policy: config.NoPolicy,
+		Engines: []string{config.AnyEngine}, Sessions: []string{config.AnyEngine},
+	}
 }
 
 // isOwn reports whether a binding is the one that Own gives.
@@ -95,5 +101,5 @@ func isOwn(record *model.Binding) bool {
 	return record.Kind == model.DirectBinding && record.Profile == ""
 }
 
-// IsOwn reports whether the caller is an admin in person, and no agent.
+// IsOwn reports whether the caller is a person, and no agent.
 func (a *Authority) IsOwn() bool { return a.Record != nil && isOwn(a.Record) }

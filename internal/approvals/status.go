@@ -59,8 +59,8 @@ func (a *Approvals) status(ctx context.Context, caller verb.Caller, input status
 // markTold keeps a session's next turn from being told of an outcome that this
 // one has been given. If that fails, it is told twice.
 func (a *Approvals) markTold(ctx context.Context, view *executor.View, approval *model.Approval) {
-	if view.Record.Attempt != "" && Settled(approval) && approval.Told != approval.State {
-		_ = a.Store.MarkTold(ctx, approval)
+	if view.Record.Attempt != "" && Settled(approval) && (approval.Told != approval.State || approval.ToldIn != "") {
+		_ = a.Store.MarkTold(ctx, approval, "")
 	}
 }
 

@@ -30,7 +30,7 @@ func (g *Gateway) Direct(ctx context.Context, person *access.Authority, profile 
 	return now.view(g.Bindings.Direct(ctx, now.Moment, person, profile))
 }
 
-// Own returns the view of an admin's own work with sessions.
+// Own returns the view of a person's own work with sessions.
 func (g *Gateway) Own(ctx context.Context, person *access.Authority) (*executor.View, error) {
 	now, err := g.Now(ctx)
 	if err != nil {

@@ -75,6 +75,8 @@ type Turn struct {
 	Prompt func(remembers bool) string
 	// OutputSchema is what the answer must fit, if anything. Prompt says so, and the host checks it.
 	OutputSchema json.RawMessage
+	// News is about the held calls that have ended since the last turn, if any. Prompt has it too, where it can.
+	News []byte
 	// AnswerBytes is the longest answer that the host takes.
 	AnswerBytes int64
 	// Start runs a command from Launch.Command. A turn has one tree at a time;

@@ -84,6 +84,11 @@ func (s *Sessions) end(ctx context.Context, session *model.Session, work *model.
 	if err := s.Store.SaveWork(ctx, work); err != nil {
 		return err
 	}
+	if work.Outcome != model.WorkSucceeded {
+		if err := s.Store.ForgetTold(ctx, work); err != nil {
+			return err
+		}
+	}
 	row := workRow(session, work)
 	row.ResultBytes = int64(len(ending.Answer))
 	if err := s.Log.Record(ctx, row); err != nil {

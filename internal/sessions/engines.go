@@ -57,7 +57,7 @@ func describeEngine(name string, engine config.Engine, plan harness.Plan) api.En
 		Name: name, Driver: engine.Driver, Provisioning: string(engine.Provisioning), Profile: engine.Profile, Model: engine.Model,
 		Roots: append([]string{}, engine.Roots...), Presentations: []model.Presentation{model.Headless}, Budgets: []string{"wall_ms", "tool_calls"},
 	}
-	if engine.Provisioning == harness.Full {
+	if engine.Provisioning == harness.Full && !plan.Plain {
 		entry.Permissions = string(engine.Permissions)
 	}
 	if plan.Tokens {

@@ -33,19 +33,18 @@ type permissionProposal struct {
 
 // askPermission returns the approval that a request waits for, or why it is denied at once.
 func (h *hook) askPermission(ctx context.Context) (approval, denial string, err error) {
-	request := harness.Digest(cmp.Or(h.Request, h.Digest, h.UseID))
+	request := harness.Digest(cmp.Or(h.Request, h.Digest, h.UseID), string(h.Input))
 	use, err := h.useAsking(ctx, request)
 	if err != nil {
 		return "", "", err
 	}
+	if use.Refusal == "" && use.Request != request && use.Approval != "" {
+		if use, err = h.useAskingAgain(ctx, use, request); err != nil {
+			return "", "", err
+		}
+	}
 	if use.Refusal != "" || use.Request == request {
 		return use.Approval, use.Refusal, nil
-	}
-	if use.Approval != "" {
-		// One use may ask again, for more. While the first request is open, this is that again.
-		if earlier, err := h.Store.ApprovalByID(ctx, use.Approval); err != nil || !approvals.Settled(earlier) {
-			return use.Approval, "", err
-		}
 	}
 	row, err := h.Store.Execution(ctx, h.session.Workspace, use.Execution)
 	if err != nil {
@@ -67,22 +66,31 @@ func (h *hook) askPermission(ctx context.Context) (approval, denial string, err 
 // give a request no id, so an identical one is a repeat only while its use is open, or if it was denied.
 func (h *hook) useAsking(ctx context.Context, request string) (use *model.ToolUse, err error) {
 	if h.UseID != "" {
-		if use, err = h.findUse(ctx, model.ToolUse{Key: h.key()}, false); use != nil || err != nil {
-			return use, err
-		}
-		return h.beginUse(ctx, h.key())
+		return h.useUnder(ctx, h.key())
 	}
 	earlier, err := h.findUse(ctx, model.ToolUse{Request: request}, false)
 	if err != nil || earlier != nil && h.Request != "" {
 		return earlier, err
 	}
-	if use, err = h.findUse(ctx, model.ToolUse{Subject: h.Subject()}, true); use != nil || err != nil {
+	if use, err = h.findUse(ctx, model.ToolUse{Subject: h.Subject()}, true); err != nil || use != nil && use.Approval == "" {
 		return use, err
 	}
-	if earlier != nil && earlier.Refusal != "" {
+	if earlier != nil && (earlier.EndedBy == "" || earlier.Refusal != "") {
 		return earlier, nil
 	}
 	return h.beginUse(ctx, model.NewID("use"))
+}
+
+// useAskingAgain is for a use that asks for something else, which needs a yes
+// of its own. While the first request is open, the second counts as another use.
+func (h *hook) useAskingAgain(ctx context.Context, use *model.ToolUse, request string) (*model.ToolUse, error) {
+	if repeat, err := h.findUse(ctx, model.ToolUse{Key: request}, false); repeat != nil || err != nil {
+		return repeat, err
+	}
+	if first, err := h.Store.ApprovalByID(ctx, use.Approval); err != nil || approvals.Settled(first) {
+		return use, err
+	}
+	return h.beginUse(ctx, request)
 }
 
 // file asks a person. A *verb.Error is why nobody is asked.

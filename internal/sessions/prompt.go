@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ func (s *Sessions) addNews(ctx context.Context, work *model.Work) (*model.WorkTe
 	text.News = []byte("[From Gatehouse] These calls of yours have come to an outcome. approval_status has each one's result; don't send them again.\n")
 	for i := range missed {
 		text.News = fmt.Appendf(text.News, "- %s\n", s.Approvals.Report(&missed[i]))
-		if err := s.Store.MarkTold(ctx, &missed[i]); err != nil {
+		if err := s.Store.MarkTold(ctx, &missed[i], work.ID); err != nil {
 			return nil, err
 		}
 	}
@@ -40,6 +41,9 @@ func (s *Sessions) addNews(ctx context.Context, work *model.Work) (*model.WorkTe
 
 // Prompt is what an engine is told for a work: a recap if there is one, the news, and the input.
 func Prompt(plan harness.Plan, recap string, text *model.WorkText) string {
+	if plan.Plain && json.Valid(text.Input) {
+		return string(text.Input) // a program that parses it could not get past the news
+	}
 	parts := []string{recap, strings.TrimSpace(string(text.News)), string(text.Input)}
 	if text.OutputSchema != nil && !plan.Plain {
 		parts = append(parts, "[From Gatehouse] Your last message must be one JSON value and nothing else, and must fit this JSON Schema:\n"+string(text.OutputSchema))

@@ -36,14 +36,19 @@ func (h *hook) findUse(ctx context.Context, like model.ToolUse, open bool) (*mod
 
 // toolBegins records the use of a harness's own tool before it runs, and returns why it may not, if so.
 func (h *hook) toolBegins(ctx context.Context) (denial string, err error) {
-	use, err := h.findUse(ctx, model.ToolUse{Key: h.key()}, false)
-	if use == nil && err == nil {
-		use, err = h.beginUse(ctx, h.key())
-	}
+	use, err := h.useUnder(ctx, h.key())
 	if err != nil {
 		return "", err
 	}
 	return use.Refusal, nil
+}
+
+// useUnder finds the use with a key, or begins it.
+func (h *hook) useUnder(ctx context.Context, key string) (*model.ToolUse, error) {
+	if use, err := h.findUse(ctx, model.ToolUse{Key: key}, false); use != nil || err != nil {
+		return use, err
+	}
+	return h.beginUse(ctx, key)
 }
 
 func (h *hook) beginUse(ctx context.Context, key string) (*model.ToolUse, error) {

@@ -103,7 +103,7 @@ func (h *hook) takeUp(ctx context.Context, work *model.Work, typed string) (deni
 	if plausibleID.MatchString(h.Conversation) {
 		h.session.Conversation = h.Conversation
 	}
-	work.Turn, h.work = h.turn(), work
+	work.Turn, h.work, h.session.Problem = h.turn(), work, ""
 	return "", h.start(ctx, h.session, work, binding, text)
 }
 

@@ -60,7 +60,7 @@ func (h *hook) takeUpUnannounced(ctx context.Context) error {
 
 // typedMeanwhile returns what foldIn has journaled for the last work that ran.
 func (h *hook) typedMeanwhile(ctx context.Context) (string, error) {
-	const nothing = "(The harness began this turn by itself.)"
+	const nothing = "(The harness did not say what began this turn. A person may have run a ! command in the window.)"
 	last, err := h.Store.LatestWorks(ctx, h.session.ID, 1, true)
 	if err != nil || len(last) == 0 {
 		return nothing, err

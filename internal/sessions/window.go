@@ -47,7 +47,7 @@ func (s *Sessions) OpenWindow(ctx context.Context, host string, known *model.Ses
 		attempt.Token, binding.TokenHash = access.NewToken()
 		attempt.HookToken, session.HookHash = access.NewToken()
 		err = s.Store.CreateBinding(ctx, binding)
-		session.Attempt, session.AttemptBinding, session.WantsWindow, session.Problem = binding.Attempt, binding.ID, true, ""
+		session.Attempt, session.AttemptBinding, session.WantsWindow = binding.Attempt, binding.ID, true
 		return err
 	})
 	if err != nil {
@@ -56,12 +56,17 @@ func (s *Sessions) OpenWindow(ctx context.Context, host string, known *model.Ses
 	return attempt, nil
 }
 
-// WindowClosed ends an attempt whose harness has exited, or couldn't start. The
-// work that it was on, or else was to take next, fails; a later one opens it again.
+// WindowClosed ends an attempt whose harness has exited, or couldn't start, and fails
+// the work that it was on. A queued one opens it again, and fails if that closes too before any turn.
 func (s *Sessions) WindowClosed(ctx context.Context, attempt *model.Session, why string, changes *model.Changes) error {
 	return s.change(ctx, attempt, func(ctx context.Context, session *model.Session) error {
 		if session.Attempt != attempt.Attempt {
 			return nil
+		}
+		if work, err := s.Current(ctx, session.ID); err != nil {
+			return err
+		} else if work == nil && session.Problem == "" {
+			return s.forgetWindow(ctx, session, why)
 		}
 		return s.closeWindow(ctx, session, why, changes)
 	})
@@ -75,6 +80,10 @@ func (s *Sessions) closeWindow(ctx context.Context, session *model.Session, why 
 	if err != nil {
 		return err
 	}
+	return s.forgetWindow(ctx, session, why)
+}
+
+func (s *Sessions) forgetWindow(ctx context.Context, session *model.Session, why string) error {
 	session.WantsWindow, session.Problem = false, storable(why)
 	return s.endAttempt(ctx, session)
 }

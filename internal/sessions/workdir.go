@@ -33,10 +33,22 @@ func chooseWorkdir(roots []string, spec api.SessionSpec, onHost bool) (string, e
 		return dir, checkInside(roots, dir)
 	}
 	dir, err := ResolveWorkdir(roots, dir)
-	if err == nil && spec.Worktree && !worktree.InRepository(dir) {
-		err = verb.Errorf(verb.InvalidArguments, "%s is in no git repository, so it can't have a worktree", dir).WithField("spec.worktree")
+	if err == nil && spec.Worktree {
+		_, err = RepositoryOf(roots, dir)
 	}
 	return dir, err
+}
+
+// RepositoryOf returns the top of the checkout that a resolved workdir is in, if that can have a worktree.
+func RepositoryOf(roots []string, workdir string) (string, error) {
+	top, found := worktree.Top(workdir)
+	if !found {
+		return "", verb.Errorf(verb.InvalidArguments, "%s is in no git repository, so it can't have a worktree", workdir).WithField("spec.worktree")
+	}
+	if _, err := ResolveWorkdir(roots, top); err != nil {
+		return "", verb.Errorf(verb.ScopeDenied, "a worktree has the whole repository, and that begins above the engine's roots").WithField("spec.worktree")
+	}
+	return top, nil
 }
 
 // ResolveWorkdir follows a directory's links, and refuses one that then lies outside the roots.

@@ -4,6 +4,7 @@ package worktree
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,17 +21,12 @@ import (
 
 const maxFiles = 100
 
-// InRepository reports whether a directory is at or below a checkout.
-func InRepository(dir string) bool {
-	if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-		return true
+// Top returns the top of the checkout that a directory is in, if it is in one.
+func Top(dir string) (top string, found bool) {
+	if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil || dir == filepath.Dir(dir) {
+		return dir, err == nil
 	}
-	return dir != filepath.Dir(dir) && InRepository(filepath.Dir(dir))
-}
-
-// Top returns the top of the checkout that dir is in.
-func Top(ctx context.Context, dir string) (string, error) {
-	return git(ctx, dir, nil, "rev-parse", "--show-toplevel")
+	return Top(filepath.Dir(dir))
 }
 
 // adding keeps git from reading another worktree's files while they are half written.
@@ -44,6 +40,9 @@ func Add(ctx context.Context, top, workdir, name string) (*model.Worktree, error
 		return nil, err
 	}
 	made := &model.Worktree{Branch: "gatehouse/" + name, Path: filepath.Join(top, ".gatehouse", "worktrees", name), Subdir: subdir}
+	if head, err := git(ctx, top, nil, "rev-list", "--ignore-missing", "--max-count=1", "HEAD", "--"); err != nil || head == "" {
+		return nil, cmp.Or(err, fmt.Errorf("the repository %s has no commit to start from", top))
+	}
 	if err := makeHome(top); err != nil {
 		return nil, err
 	}
@@ -98,7 +97,13 @@ func Changes(ctx context.Context, checkout *model.Worktree, scratch string) (*mo
 	if err != nil {
 		return nil, err
 	}
-	changes := &model.Changes{Branch: checkout.Branch, Path: checkout.Path, Base: checkout.Base, Files: []model.ChangedFile{}}
+	branch, err := git(ctx, checkout.Path, env, "symbolic-ref", "--quiet", "--short", "HEAD")
+	if err != nil { // it is on none
+		if branch, err = git(ctx, checkout.Path, env, "rev-parse", "HEAD"); err != nil {
+			return nil, err
+		}
+	}
+	changes := &model.Changes{Branch: branch, Path: checkout.Path, Base: checkout.Base, Files: []model.ChangedFile{}}
 	changes.Commits, _ = strconv.Atoi(commits)
 	summarize(changes, counts)
 	return changes, nil

@@ -47,6 +47,16 @@ func TestChangesHaveCommitsEditsAndNewFilesAndStageNothing(t *testing.T) {
 	require.Empty(t, git("status", "--porcelain"))
 }
 
+func TestChangesNameWhatHoldsThem(t *testing.T) {
+	made, git := checkout(t)
+	for branch, flags := range map[string][]string{"feature": {"-b", "feature"}, made.Base: {"--detach"}} {
+		git(append([]string{"-C", made.Path, "checkout"}, flags...)...)
+		changes, err := worktree.Changes(t.Context(), made, t.TempDir())
+		require.NoError(t, err)
+		require.Equal(t, branch, changes.Branch)
+	}
+}
+
 func TestOnlyAnUntouchedWorktreeIsRemoved(t *testing.T) {
 	for name, touch := range map[string]func(dir string, git func(...string) string){
 		"a new file":      func(dir string, _ func(...string) string) { write(t, dir, "new", "") },

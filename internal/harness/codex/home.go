@@ -10,6 +10,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/gatehouse/gatehouse/internal/harness"
+	"github.com/gatehouse/gatehouse/internal/worktree"
 )
 
 const (
@@ -55,7 +56,10 @@ func prepareHome(launch *harness.Launch, hooks hookSet) error {
 // repositoryGuide joins the AGENTS.md files from the checkout's top down to
 // workdir, which Codex doesn't read in a project whose settings it distrusts.
 func repositoryGuide(workdir string) []byte {
-	top := checkoutOf(workdir)
+	top, found := worktree.Top(workdir)
+	if !found {
+		top = workdir
+	}
 	root, err := os.OpenRoot(top) // no link leads out of it
 	if err != nil {
 		return nil
@@ -81,15 +85,4 @@ func readGuide(root *os.Root, dir string) []byte {
 		}
 	}
 	return nil
-}
-
-// checkoutOf returns workdir itself if that is in none.
-func checkoutOf(workdir string) string {
-	for dir := workdir; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		} else if dir == filepath.Dir(dir) {
-			return workdir
-		}
-	}
 }

@@ -48,12 +48,15 @@ func (Driver) Run(ctx context.Context, turn *harness.Turn) (string, error) {
 			turn.Env[name] = value
 		}
 	}
-	if turn.OutputSchema != nil {
-		path, err := turn.WriteFile("output-schema.json", turn.OutputSchema)
+	for name, content := range map[string][]byte{"GATEHOUSE_OUTPUT_SCHEMA_FILE": turn.OutputSchema, "GATEHOUSE_NEWS_FILE": turn.News} {
+		if content == nil {
+			continue
+		}
+		path, err := turn.WriteFile(strings.ToLower(name), content)
 		if err != nil {
 			return "", err
 		}
-		turn.Env["GATEHOUSE_OUTPUT_SCHEMA_FILE"] = path
+		turn.Env[name] = path
 	}
 
 	ctx, stop := context.WithCancelCause(ctx)

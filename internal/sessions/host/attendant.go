@@ -54,7 +54,7 @@ func (a *attendant) attend(ctx context.Context, drive func(context.Context) erro
 				slog.Warn("could not read what a session's window is to do", "session", a.attempt.Session.ID, "error", err)
 			}
 			return closing
-		}, model.TopicOf(a.attempt.Session.Thread))
+		}, model.TopicOf(a.attempt.Session.Thread), model.TopicVersions)
 		end(errWanted)
 	})
 	end(cmp.Or(drive(ctx), errors.New("its driver gave it up")))
@@ -68,10 +68,13 @@ func (a *attendant) attend(ctx context.Context, drive func(context.Context) erro
 // refresh brings the situation up to date, and reports whether the window is to be closed.
 func (a *attendant) refresh(ctx context.Context) (closing bool, err error) {
 	session, next, err := a.Sessions.Standing(ctx, a.attempt.Session.ID)
+	if err == nil && (next == nil || !next.Started()) {
+		closing, err = a.outdated(ctx, a.attempt)
+	}
 	var situation harness.Situation
 	switch {
 	case err != nil:
-	case session.Attempt != a.attempt.Session.Attempt:
+	case closing || session.Attempt != a.attempt.Session.Attempt:
 		return true, nil
 	case next == nil:
 		closing = session.State != model.SessionOpen

@@ -124,7 +124,7 @@ func (h *Host) drive(ctx context.Context, attempt *sessions.Attempt, report *rep
 	}
 	defer stop()
 	answer, err = drivers.ByName[attempt.Engine.Driver].Run(ctx, &harness.Turn{
-		Launch: launch, Reporter: report, OutputSchema: attempt.Text.OutputSchema, AnswerBytes: attempt.Settings.Limits.ResultBytes,
+		Launch: launch, Reporter: report, OutputSchema: attempt.Text.OutputSchema, News: attempt.Text.News, AnswerBytes: attempt.Settings.Limits.ResultBytes,
 		Prompt: func(remembers bool) string {
 			return sessions.Prompt(attempt.Plan, h.recap(ctx, attempt, remembers), attempt.Text)
 		},

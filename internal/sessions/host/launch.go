@@ -111,10 +111,7 @@ func addWorktree(ctx context.Context, roots []string, session *model.Session) (*
 	if err != nil {
 		return nil, err
 	}
-	top, err := worktree.Top(ctx, workdir)
-	if err == nil {
-		top, err = sessions.ResolveWorkdir(roots, top)
-	}
+	top, err := sessions.RepositoryOf(roots, workdir)
 	if err != nil {
 		return nil, err
 	}

@@ -114,7 +114,7 @@ func (h *Host) runWindow(ctx context.Context, attempt *sessions.Attempt, files F
 	launch, err := h.launch(ctx, attempt)
 	window := &harness.Window{Launch: launch, Reporter: report, Terminal: a.terminal, Situation: a.situation, Changed: a.changed}
 	if err == nil && attempt.Token != "" {
-		err = driver.OpenWindow(ctx, window)
+		err = errors.Join(files.keepFingerprint(attempt.Engine), driver.OpenWindow(ctx, window))
 	}
 	if err == nil {
 		err = a.attend(ctx, func(ctx context.Context) error { return driver.AttendWindow(ctx, window) })
@@ -125,11 +125,13 @@ func (h *Host) runWindow(ctx context.Context, attempt *sessions.Attempt, files F
 	if stopErr := proctree.Stop(ctx, files.leash()); stopErr != nil {
 		return stopErr
 	}
-	return h.record(func(ctx context.Context) error { return h.windowEnded(ctx, attempt.Session, launch.WithoutSecrets(err)) })
+	return h.record(func(ctx context.Context) error {
+		return h.windowEnded(ctx, attempt.Session, launch.WithoutSecrets(err))
+	})
 }
 
 // windowEnded records the end of a window whose processes are gone: by its own
-// doing if there is a cause, and else because its work was stopped or its session closed.
+// doing if there is a cause, and else because its work was stopped, its engine changed or its session closed.
 func (h *Host) windowEnded(ctx context.Context, session *model.Session, cause error) error {
 	work, err := h.Sessions.Current(ctx, session.ID)
 	if err != nil {

@@ -175,6 +175,7 @@ CREATE TABLE approvals (
     decided_via    TEXT NOT NULL,
     resolved_by    TEXT NOT NULL,
     told           TEXT NOT NULL,
+    told_in        TEXT NOT NULL,
     claim_process  TEXT NOT NULL,
     claim_deadline DATETIME,
     ended_at       DATETIME
