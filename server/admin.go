@@ -77,7 +77,7 @@ func stream[Query any](name, path, summary string, who audience, output map[stri
 			err = serve(requestOf(c), query)
 		}
 		if err != nil && c.Writer.Written() {
-			explain(c, err)
+			_, _ = explain(c, err) // it can only be logged now
 			panic(http.ErrAbortHandler)
 		} else if err != nil {
 			fail(c, err)

@@ -51,7 +51,7 @@ func (s *Server) chartFor(r request, query auditQuery, page console.Activity) (a
 }
 
 func (s *Server) suggestFilters(r request, page *console.Activity) error {
-	if members.admit(r.person) != nil {
+	if !r.person.Role.AtLeast(verb.Member) {
 		return nil
 	}
 	verbs, err := s.showCatalog(r, struct{}{})

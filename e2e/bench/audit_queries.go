@@ -32,8 +32,8 @@ type auditCase struct {
 }
 
 func (t *trail) auditCases() []auditCase {
-	day := func(n time.Duration) time.Time { return t.start.Add(n * 24 * time.Hour).UTC() }
-	on := func(n time.Duration) string { return day(n).Format(time.RFC3339) }
+	day := func(n int) time.Time { return t.start.UTC().AddDate(0, 0, n) }
+	on := func(n int) string { return day(n).Format(time.RFC3339) }
 	return []auditCase{
 		{admin, "first page", "", fullPage},
 		{admin, "deep page", "before=" + model.NewExecutionID(day(5)), fullPage},

@@ -23,8 +23,8 @@ func TestAChartCountsEachCallInItsBucket(t *testing.T) {
 		{At: ago(40 * time.Minute), Outcome: model.OutcomeOK},
 	}, model.ExecutionFilter{}, noon)
 	want := api.AuditChart{From: ago(40 * time.Minute), To: noon, BucketMS: 60_000, Calls: 4}
-	for i := range time.Duration(40) {
-		want.Buckets = append(want.Buckets, api.AuditBucket{Start: ago((40 - i) * time.Minute)})
+	for i := range 40 {
+		want.Buckets = append(want.Buckets, api.AuditBucket{Start: ago(time.Duration(40-i) * time.Minute)})
 	}
 	want.Buckets[0].Calls, want.Buckets[0].Refusals = 2, 1
 	want.Buckets[1].Calls, want.Buckets[1].Errors = 1, 1

@@ -131,7 +131,8 @@ func (s *Sessions) Place(ctx context.Context, id string) (placed bool, err error
 			return nil
 		}
 		other, noOther := choose(hosts, EngineKey(session.Workspace, session.Engine), session.Presentation)
-		if session.Presentation == model.Window && session.State == model.SessionOpen && noOther != nil {
+		movable := noOther == nil
+		if session.Presentation == model.Window && session.State == model.SessionOpen && !movable {
 			return nil // its window may well live on, to be adopted
 		}
 		if lost, err := s.attemptLost(ctx, session); err != nil || !lost {
@@ -140,7 +141,7 @@ func (s *Sessions) Place(ctx context.Context, id string) (placed bool, err error
 		if err := s.abandon(ctx, session, "its worker went away while it ran, and has not come back"); err != nil {
 			return err
 		}
-		if placed = noOther == nil; placed {
+		if placed = movable; placed {
 			session.Host, session.HostName, session.Conversation = other.ID, other.Name, ""
 			return nil
 		}

@@ -49,7 +49,7 @@ func keep(path string, argv []string) (status int) {
 func stopWhenPulled(program int) {
 	_ = syscall.SetNonblock(leashFD, false)
 	for {
-		if _, err := syscall.Read(leashFD, make([]byte, 1)); err != syscall.EINTR { //nolint:errorlint // a bare errno
+		if _, err := syscall.Read(leashFD, make([]byte, 1)); err != syscall.EINTR {
 			break
 		}
 	}

@@ -23,7 +23,7 @@ func attributes() *syscall.SysProcAttr {
 func killOrphans() {
 	for pause := time.Millisecond; ; {
 		pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
-		if err == syscall.ECHILD { //nolint:errorlint // a bare errno
+		if err == syscall.ECHILD {
 			return
 		}
 		if pid > 0 {
