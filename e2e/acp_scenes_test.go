@@ -146,7 +146,9 @@ func (r *nodeRig) cancelInACommand(session string) {
 	for _, secret := range []string{credentials.Token, credentials.HookToken, ownersKey, "pa$word"} {
 		require.NotContains(t, all, secret)
 	}
-	r.client.CallOnce("session_cancel", fmt.Sprintf(`{"work":%q}`, work)).OK()
-	require.Equal(t, model.WorkCancelled, r.client.AwaitWork(work, api.WorkReady).Outcome)
+	r.model.MayOverrun(func() {
+		r.client.CallOnce("session_cancel", fmt.Sprintf(`{"work":%q}`, work)).OK()
+		require.Equal(t, model.WorkCancelled, r.client.AwaitWork(work, api.WorkReady).Outcome)
+	})
 	require.Empty(t, r.commandLines())
 }

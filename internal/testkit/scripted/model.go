@@ -67,6 +67,7 @@ type Model struct {
 	mu       sync.Mutex
 	steps    []Step
 	requests []Request
+	overrun  bool
 }
 
 // dialect is the wire format of one API.
@@ -124,6 +125,19 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// MayOverrun lets a harness ask past the script's end while during runs, as one
+// that is being stopped may when its command dies first.
+func (m *Model) MayOverrun(during func()) {
+	set := func(overrun bool) {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.overrun = overrun
+	}
+	set(true)
+	defer set(false)
+	during()
+}
+
 // take spends no step on a side request, such as for a title. Harnesses send
 // those beside the turn, with an empty list of tools.
 func (m *Model) take(request Request) (step Step, id int) {
@@ -133,7 +147,9 @@ func (m *Model) take(request Request) (step Step, id int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if len(m.requests) == len(m.steps) {
-		m.t.Errorf("the model was asked again after its %d steps", len(m.steps))
+		if !m.overrun {
+			m.t.Errorf("the model was asked again after its %d steps", len(m.steps))
+		}
 		return Say("The script is over."), 0
 	}
 	m.requests = append(m.requests, request)
