@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -42,7 +43,9 @@ func crowded(t *testing.T) *Store {
 		}
 	}
 	rows[7].Verb = "rare"
-	require.NoError(t, s.SaveExecutions(t.Context(), rows...))
+	for batch := range slices.Chunk(rows, 500) { // all in one transaction would pass its time limit under the race detector
+		require.NoError(t, s.SaveExecutions(t.Context(), batch...))
+	}
 	if s.Shared() {
 		require.NoError(t, s.writer.Exec("VACUUM ANALYZE executions").Error)
 	}
