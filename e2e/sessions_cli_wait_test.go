@@ -44,8 +44,9 @@ func TestSessionsWaitEndsWithItsCredential(t *testing.T) {
 
 	c.Setenv("GATEHOUSE_TOKEN", kim.Token)
 	c.fails(1, "no work", "wait", sent.Work)
+	c.fails(1, "no work", "cancel", sent.Work)
 	c.Setenv("GATEHOUSE_TOKEN", sam.Token)
-	c.fails(1, "admin", "cancel", sent.Work)
+	c.fails(1, "admin", "send", sent.Session, "true")
 	waiting := c.background("wait", sent.Work)
 	waiting.says("Waiting for")
 
