@@ -24,6 +24,11 @@ func TestSessionsOnACluster(t *testing.T) {
 	size := func(t *testing.T) *approvalRig { return newClusterRig(t, outside).approvalRig }
 	runSessionScenarios(t, size)
 
+	t.Run("worktrees keep sessions apart", func(t *testing.T) {
+		t.Parallel()
+		sessionWorktrees(t, startSessionRig(t, size, ""))
+	})
+
 	t.Run("a session stays on its host, and moves when that is lost", func(t *testing.T) {
 		t.Parallel()
 		r := startSessionRig(t, size, "")

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gatehouse/gatehouse/internal/api"
+	"github.com/gatehouse/gatehouse/internal/testkit"
 	"github.com/gatehouse/gatehouse/internal/testkit/browser"
 	"github.com/gatehouse/gatehouse/internal/testkit/gateway"
 )
@@ -18,6 +19,7 @@ import (
 func TestConsoleFollowsSessions(t *testing.T) {
 	t.Parallel()
 	c := startSessionsCLI(t, "limits: {stall_after: 1s}")
+	testkit.Repository(t, c.repository)
 	chromium := browser.Start(t)
 	list := consoleAt(chromium, consoleLink(c.Gateway))
 	list.Click(`nav a[href="/sessions"]`)
@@ -120,6 +122,7 @@ func TestConsoleSendsCancelsAndCloses(t *testing.T) {
 func TestConsolePagesALongTranscriptAndShowsItAsText(t *testing.T) {
 	t.Parallel()
 	c := startSessionsCLI(t, "")
+	testkit.Repository(t, c.repository)
 	agent, word := c.Client("--profile", "opener"), strings.Repeat("W", 100)
 	title, script := markupFrom("title")+word, fmt.Sprintf("touch \"%s%s\"; echo \"%s\"; printf '\\033[2J'", `<b class=planted>`, word, markupFrom(word))
 	session := agent.OpenSession(fmt.Sprintf(`{"definition":"shell","title":%q,"worktree":true}`, title)).Session

@@ -262,7 +262,6 @@ var sessionWorkScenarios = map[string]func(*testing.T, *sessionRig){
 		require.Empty(t, list(`,"state":"closed"`))
 	},
 	"the transcript has each work, and the next turn hears of outcomes that it missed": sessionMissedOutcomes,
-	"worktrees keep sessions apart": sessionWorktrees,
 }
 
 func sessionMissedOutcomes(t *testing.T, r *sessionRig) {
@@ -296,24 +295,4 @@ func sessionMissedOutcomes(t *testing.T, r *sessionRig) {
 		kinds = append(kinds, record.Get("kind").Str)
 	}
 	require.Equal(t, strings.Fields("input approval approval approval output result approval input output result input output result input output result input"), kinds)
-}
-
-func sessionWorktrees(t *testing.T, r *sessionRig) {
-	repository := filepath.Join(r.root, "repo")
-	git := testkit.Repository(t, repository)
-	const spec = `{"definition":"sh","workdir":"repo","worktree":true}`
-	editing, idle := r.boss.RunWork(spec, "echo more >>README; echo new >'a b'"), r.boss.RunWork(spec, "cat README")
-
-	changes := r.ends(editing.Work, model.WorkSucceeded).Worktree
-	require.Equal(t, "gatehouse/"+editing.Session, changes.Branch)
-	require.Equal(t, "2 files changed, +2 -0, 0 commits", changes.Summary)
-	require.Equal(t, "read me", r.boss.Answer(idle.Work))
-	testkit.Await(t, "the untouched branch to go", func() bool { return git("branch", "--list", "gatehouse/"+idle.Session) == "" })
-	r.awaitClosed(editing.Session)
-	require.FileExists(t, filepath.Join(changes.Path, "a b"))
-	require.Empty(t, git("status", "--porcelain"))
-
-	require.NoError(t, os.Mkdir(filepath.Join(r.root, "empty"), 0o700))
-	git("init", "--quiet", "../empty")
-	require.Contains(t, r.ends(r.boss.RunWork(`{"definition":"sh","workdir":"empty","worktree":true}`, "true").Work, model.WorkFailed).Reason, "has no commit")
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -48,9 +47,6 @@ func startSessionsCLI(t *testing.T, moreSettings string) sessionsCLI {
 	c := sessionsCLI{Gateway: gateway.New(t, ""), t: t}
 	c.repository = filepath.Join(c.Home, "repository")
 	require.NoError(t, os.MkdirAll(filepath.Join(c.repository, "docs"), 0o700))
-	git := exec.Command("sh", "-c", "git init -q && git -c user.name=Test -c user.email=test@example.com commit -q --allow-empty -m Start")
-	git.Dir, git.Env = c.repository, c.Env
-	require.Zero(t, testkit.Run(t, git).ExitCode)
 	c.WriteSettings(fmt.Sprintf(sessionsCLISettings, c.repository, gateway.Binary(t)) + moreSettings)
 	c.Serve()
 	return c

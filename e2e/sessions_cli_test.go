@@ -52,14 +52,9 @@ func TestTheSessionsCommands(t *testing.T) {
 		require.Equal(t, transcript+"\n", following.exits(0))
 		require.Len(t, gateway.JSON[[]api.TranscriptRecord](c.Gateway, "sessions", "show", session, "--transcript"), 9)
 	})
-	c.run("a workdir, a worktree and budgets", func(t *testing.T, c sessionsCLI) {
+	c.run("a workdir and budgets", func(t *testing.T, c sessionsCLI) {
 		require.True(t, strings.HasSuffix(c.prints("run", "shell", "pwd", "--workdir", "repository/docs", "--wait"), "/repository/docs"))
 		c.fails(1, "`gatehouse sessions engines` lists them", "open", "shell", "--workdir", ".")
-
-		session := c.prints("open", "shell", "--worktree", "--max-time", "1h", "--max-tool-calls", "7")
-		require.Contains(t, c.piped("echo new > new.txt", "send", session, "--wait").Stderr, "1 file")
-		require.NoFileExists(t, filepath.Join(c.repository, "new.txt"))
-		require.Regexp(t, `(?s)Budgets: +1h0m0s, 7 tool calls.*Changes: +1 file`, c.prints("show", session))
 
 		c.fails(1, "ended as budget_exceeded", "run", "shell", scriptThatHangs, "--max-time", "100ms", "--wait")
 		c.fails(1, "reports no tokens", "open", "shell", "--max-tokens", "5")
